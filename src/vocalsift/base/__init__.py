@@ -1,0 +1,1 @@
+"""What every layer stands on: refusals, digests, safe writing, threads and compiled kernels."""

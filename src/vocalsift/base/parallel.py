@@ -1,0 +1,47 @@
+"""Threads and progress for long loops. The compiled kernels release the interpreter lock."""
+
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeVar
+
+from tqdm import tqdm
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Workers:
+    """How many threads a loop may use, and the name under which it shows progress."""
+
+    threads: int = 1
+    title: str | None = None
+
+    def map(self, function: Callable[[Item], Result], items: Sequence[Item], unit: str) -> Iterator[Result]:
+        """Yield `function(item)` in order, holding only a few results at a time."""
+        threads = min(self.threads, available_cores())
+        results = _in_order(function, items, threads) if threads > 1 else map(function, items)
+        if self.title is None:
+            return results
+        # A log file gets a line now and then; a terminal gets a live bar.
+        interval = 0.2 if sys.stderr.isatty() else 10
+        return iter(tqdm(results, self.title, len(items), unit=f" {unit}", delay=2, mininterval=interval))
+
+
+def _in_order(function: Callable[[Item], Result], items: Sequence[Item], threads: int) -> Iterator[Result]:
+    with ThreadPoolExecutor(threads) as pool:
+        waiting: deque[Future[Result]] = deque()
+        for item in items:
+            waiting.append(pool.submit(function, item))
+            if len(waiting) > 4 * threads:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()

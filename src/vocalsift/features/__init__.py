@@ -1,0 +1,1 @@
+"""From samples to numbers. These modules take arrays and know nothing of files or settings."""

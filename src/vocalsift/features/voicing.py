@@ -1,0 +1,89 @@
+"""Which frames are loud and voiced: the contours that every feature set starts from."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
+from vocalsift.base.lanes import kernel
+from vocalsift.features.framing import CHUNK, HOPS_PER_FRAME, Signal, count_frames, hop_length, runs
+from vocalsift.features.pitch import track_pitch
+
+POWER_FLOOR = 1e-10
+
+
+class Voicing(NamedTuple):
+    """One value per frame. F0 and periodicity are 0 in frames that are not loud."""
+
+    power: FloatArray  # mean square, with the frame's mean removed
+    f0: FloatArray
+    periodicity: FloatArray
+    voiced: BoolArray
+    kept: BoolArray  # the voiced frames or, where there are too few, the loud ones
+
+    @property
+    def decibels(self) -> FloatArray:
+        return 10 * np.log10(self.power)
+
+    @property
+    def spoken(self) -> IntArray:
+        """The frames from the first loud one to the last."""
+        loud = np.flatnonzero(self.f0)
+        return np.arange(loud[0], loud[-1] + 1)
+
+    def to_array(self) -> FloatArray:
+        return np.array(self, dtype=np.float32)
+
+    @classmethod
+    def from_array(cls, array: FloatArray) -> "Voicing":
+        return cls(array[0], array[1], array[2], array[3] > 0, array[4] > 0)
+
+
+def frame_power(signal: Signal, rate: int) -> FloatArray:
+    """Return each frame's variance, which a DC offset does not change."""
+    hop = hop_length(rate)
+    power = np.empty(count_frames(len(signal), rate), dtype=np.float32)
+    for first in range(0, len(power), CHUNK):
+        samples = signal[first * hop : (first + CHUNK + HOPS_PER_FRAME) * hop]
+        _variances(samples, hop, power[first : first + CHUNK])
+    return power
+
+
+@kernel
+def _variances(samples: FloatArray, hop: int, out: FloatArray) -> None:
+    for t in range(len(out)):
+        frame = samples[t * hop : (t + HOPS_PER_FRAME) * hop]
+        plain = squares = 0.0
+        for n in range(len(frame)):
+            value = np.float64(frame[n])
+            plain += value
+            squares += value * value
+        out[t] = max(squares / len(frame) - (plain / len(frame)) ** 2, POWER_FLOOR)
+
+
+def track_voicing(
+    signal: Signal,
+    rate: int,
+    *,
+    f0_min: float,
+    f0_max: float,
+    threshold: float,
+    range_db: float,
+    min_run: int,
+    min_frames: int,
+) -> Voicing:
+    """Find the periodic runs of at least `min_run` frames within `range_db` of the loudest frame.
+
+    With fewer than `min_frames` of those, as in a whisper, all the loud frames are kept instead:
+    dropping hard utterances would flatter a result. `signal` must hold at least one frame.
+    """
+    power = frame_power(signal, rate)
+    loud = power >= power.max() * 10 ** (-range_db / 10)
+    frames = np.flatnonzero(loud)
+    f0, periodicity, voiced = np.zeros_like(power), np.zeros_like(power), np.zeros_like(loud)
+    f0[frames], periodicity[frames], voiced[frames] = track_pitch(
+        signal, rate, frames, f0_min=f0_min, f0_max=f0_max, threshold=threshold
+    )
+    starts, stops = runs(voiced)
+    voiced[voiced] = np.repeat(stops - starts >= min_run, stops - starts)
+    return Voicing(power, f0, periodicity, voiced, voiced if voiced.sum() >= min_frames else loud)

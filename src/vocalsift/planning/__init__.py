@@ -1,0 +1,1 @@
+"""What the workflow must run, and what makes each result out of date."""

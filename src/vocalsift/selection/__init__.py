@@ -1,0 +1,1 @@
+"""Searches for a subset of components, features or utterances."""

@@ -1,0 +1,43 @@
+"""Imputation and standardisation, fitted on training rows and then frozen."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from vocalsift.base.arrays import FloatArray
+
+
+class Scaling(NamedTuple):
+    """A missing value becomes the training mean. A feature that is constant or always missing becomes 0."""
+
+    mean: FloatArray
+    scale: FloatArray
+
+    @classmethod
+    def fit(cls, features: FloatArray) -> "Scaling":
+        return cls.fit_parts([features])
+
+    @classmethod
+    def fit_parts(cls, parts: Iterable[FloatArray]) -> "Scaling":
+        """Fit to the rows of all `parts`, holding one at a time (Chan's update of mean and squares)."""
+        n_rows, count, mean, squares = 0, np.zeros(1), np.zeros(1), np.zeros(1)
+        for part in parts:
+            present = ~np.isnan(part)
+            own_count = present.sum(axis=0)
+            own_mean = np.sum(part, axis=0, where=present, dtype=np.float64) / np.maximum(own_count, 1)
+            share = own_count / np.maximum(count + own_count, 1)
+            squares = (
+                squares
+                + np.sum((part - own_mean) ** 2, axis=0, where=present)
+                + (own_mean - mean) ** 2 * count * share
+            )
+            n_rows, count, mean = n_rows + len(part), count + own_count, mean + (own_mean - mean) * share
+        spread = np.sqrt(squares / n_rows)
+        varies = spread > 1e-12 * np.abs(mean)
+        return cls(mean, varies / np.where(varies, spread, 1))
+
+    def __call__(self, features: FloatArray) -> FloatArray:
+        scaled = (features - self.mean) * self.scale
+        scaled[np.isnan(scaled)] = 0
+        return scaled

@@ -1,0 +1,130 @@
+"""Within- and between-class scatter, and the separability J1 = tr(Sw⁻¹Sb) of a subset."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from vocalsift.base.arrays import FloatArray, IntArray
+from vocalsift.base.lanes import WIDTH, aligned, kernel, rows
+
+
+@dataclass
+class ScatterSums:
+    """All that selection needs to know of some frames. Sums of separate frames add."""
+
+    counts: FloatArray  # (classes,)
+    totals: FloatArray  # (classes, components)
+    products: FloatArray  # (components, components)
+
+    @classmethod
+    def of(cls, frames: FloatArray, labels: IntArray, n_classes: int) -> "ScatterSums":
+        """Sum `frames`, shaped (frames, components), whose `labels` count from 0."""
+        frames = np.asarray(frames, dtype=np.float64)
+        members = (labels == np.arange(n_classes)[:, None]).astype(np.float64)
+        return cls(members.sum(axis=1), members @ frames, frames.T @ frames)
+
+    def __add__(self, other: "ScatterSums") -> "ScatterSums":
+        return ScatterSums(
+            self.counts + other.counts, self.totals + other.totals, self.products + other.products
+        )
+
+
+class Scatter(NamedTuple):
+    """Sw of the standardised components, and the factor B of Sb = BBᵀ, shaped (components, classes − 1)."""
+
+    within: FloatArray
+    between: FloatArray
+
+    @classmethod
+    def from_sums(cls, sums: ScatterSums, ridge: float) -> "Scatter":
+        """`ridge` is added to the diagonal of Sw, because some components are exact copies of others."""
+        present = sums.counts > 0
+        priors = sums.counts[present] / sums.counts.sum()
+        means = sums.totals[present] / sums.counts[present, None]
+        moments = sums.products / sums.counts.sum()
+        centre = priors @ means
+        variance = np.diag(moments) - centre**2
+        varies = variance > 1e-12 * np.diag(moments)
+        scale = varies / np.sqrt(np.where(varies, variance, 1))
+        within = (moments - (means.T * priors) @ means) * np.outer(scale, scale)
+        within[np.diag_indices_from(within)] += ridge + ~varies
+        # The weighted mean deviations sum to zero, so one of their directions can be rotated away.
+        rotation = np.linalg.qr(np.sqrt(priors)[:, None], mode="complete")[0][:, 1:]
+        return cls(within, ((means - centre) * scale).T * np.sqrt(priors) @ rotation)
+
+    @property
+    def size(self) -> int:
+        return len(self.within)
+
+    def restricted(self, components: Sequence[int] | IntArray) -> "Scatter":
+        return Scatter(self.within[components].take(components, axis=1), self.between[components])
+
+    def inverted(self) -> "Scatter":
+        """Return Sw⁻¹ and Sw⁻¹B. Dropping a component here has the algebra of adding one there."""
+        precision = np.linalg.inv(self.within)
+        return Scatter(precision, precision @ self.between)
+
+    def j1(self, components: Sequence[int] | IntArray) -> float:
+        within, between = self.restricted(components)
+        return float(np.sum(between * np.linalg.solve(within, between)))
+
+
+class Found(NamedTuple):
+    """The ascending components that a search chose, and its best J1 after each step or generation."""
+
+    components: IntArray
+    history: FloatArray
+
+
+class PopulationJ1:
+    """J1 of many subsets of `m` components at once, by one Cholesky factorisation in each lane."""
+
+    def __init__(self, scatter: Scatter, m: int) -> None:
+        # B is appended to Sw as extra rows, which the factorisation turns into (L⁻¹B)ᵀ.
+        # The kernel takes rows in pairs, so zeros make their number even.
+        extra = scatter.between.shape[1] + (m + scatter.between.shape[1]) % 2
+        self.table = np.zeros((scatter.size + extra, scatter.size))
+        self.table[: scatter.size + scatter.between.shape[1]] = np.vstack([scatter.within, scatter.between.T])
+        self.factor = aligned((m + extra, m, WIDTH))
+
+    def __call__(self, subsets: IntArray) -> FloatArray:
+        out = np.empty(len(subsets) + WIDTH)
+        _population_j1(self.table, subsets, self.factor, out)
+        return out[: len(subsets)]
+
+
+@kernel
+def _population_j1(table: FloatArray, subsets: IntArray, factor: FloatArray, out: FloatArray) -> None:
+    height, m, _ = factor.shape
+    for start in range(0, len(subsets), WIDTH):
+        j1 = 0.0
+        for top in range(0, height, 2):
+            for lane in range(min(WIDTH, len(subsets) - start)):
+                subset = subsets[start + lane]
+                for i in range(top, top + 2):
+                    source = np.uint64(subset[i] if i < m else table.shape[1] + i - m)
+                    for j in range(min(i + 1, m)):
+                        factor[i, j, lane] = table[source, np.uint64(subset[j])]
+
+            # The diagonal holds reciprocals. Two rows at a time share each load of a finished one.
+            upper, lower = rows(factor, top * m * WIDTH, WIDTH), rows(factor, (top + 1) * m * WIDTH, WIDTH)
+            for j in range(min(top + 2, m)):
+                done = rows(factor, j * m * WIDTH, WIDTH)
+                a, b = upper[j], lower[j]
+                for k in range(j):
+                    a -= upper[k] * done[k]
+                    b -= lower[k] * done[k]
+                if j < top:
+                    upper[j] = a * done[j]
+                else:
+                    done[j] = 1.0 / math.sqrt(np.maximum(a if j == top else b, 1e-30))
+                if j <= top:
+                    lower[j] = b * done[j]
+            for i in range(max(top, m), top + 2):
+                solved = rows(factor, i * m * WIDTH, WIDTH)
+                for j in range(m):
+                    j1 += solved[j] * solved[j]
+        rows(out, start, 0)[0] = j1

@@ -1,0 +1,44 @@
+"""Repeated random splits, for the inner criterion and for the holdout protocol alike."""
+
+from typing import Any
+
+import numpy as np
+
+from vocalsift.base.arrays import BoolArray, IntArray
+
+FEWEST_GROUPS = 3
+REDRAWS = 100
+
+
+def random_splits(labels: IntArray, groups: Any, n_repeats: int, test_size: float, seed: Any) -> BoolArray:
+    """Return which utterances each split holds out, shaped (n_repeats, utterances).
+
+    With three or more `groups`, whole groups are held out, and a split whose training side loses a
+    class is drawn again. Otherwise, or where no draw keeps every class, each class gives up its share
+    and keeps at least one.
+    """
+    rng = np.random.default_rng(seed)
+    members = np.unique(groups, return_inverse=True)[1] if groups is not None else np.zeros_like(labels)
+    held_out = np.zeros((n_repeats, len(labels)), dtype=bool)
+    for split in held_out:
+        if members.max() + 1 < FEWEST_GROUPS or not _hold_out_groups(split, labels, members, test_size, rng):
+            for label in np.unique(labels):
+                own = np.flatnonzero(labels == label)
+                split[rng.permutation(own)[: _share(len(own), test_size)]] = True
+    return held_out
+
+
+def _share(count: int, test_size: float) -> int:
+    return min(max(1, round(count * test_size)), count - 1)
+
+
+def _hold_out_groups(
+    split: BoolArray, labels: IntArray, members: IntArray, test_size: float, rng: np.random.Generator
+) -> bool:
+    n_groups = int(members.max()) + 1
+    for _ in range(REDRAWS):
+        held_out = (rng.permutation(n_groups) < _share(n_groups, test_size))[members]
+        if len(np.unique(labels[~held_out])) == len(np.unique(labels)):
+            split[:] = held_out
+            return True
+    return False

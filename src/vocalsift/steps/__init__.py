@@ -1,0 +1,1 @@
+"""One file per rule: read, call the library, write."""

@@ -1,0 +1,106 @@
+"""What the rules call: the plan as input functions, and the start and the end of a run."""
+
+import json
+import logging
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from vocalsift.base.errors import Refusal
+from vocalsift.base.files import read_json
+from vocalsift.planning import working_folder
+from vocalsift.planning.job import Job
+from vocalsift.planning.plan import Plan
+from vocalsift.planning.products import PRODUCTS
+from vocalsift.report.table import CAVEATS
+
+
+@contextmanager
+def refusals_end_the_run() -> Iterator[None]:
+    try:
+        yield
+    except (Refusal, OSError) as error:
+        sys.exit(f"vocalsift: {error}")
+
+
+class Planned:
+    """The outputs of one rule, and functions of its wildcards for the rest of it.
+
+    `await_manifest` suspends the rule until the corpus is checked, and returns the manifest as an input.
+    """
+
+    def __init__(self, plan: Plan, await_manifest: Callable[[], list[str]], *outputs: str) -> None:
+        self.plan, self.await_manifest, self.outputs = plan, await_manifest, list(outputs)
+        self.log = f"results/logs/{outputs[0].removeprefix('results/')}.log"
+
+    def _first(self, wildcards: Any) -> str:
+        return self.outputs[0].format(**wildcards)
+
+    def _job(self, wildcards: Any) -> Job:
+        self.await_manifest()
+        return self.plan.job(self._first(wildcards))
+
+    def inputs(self, wildcards: Any) -> list[str]:
+        return [*self._job(wildcards).inputs, *self.await_manifest()]
+
+    def stamps(self, wildcards: Any) -> list[str]:
+        return self.plan.stamps(self._first(wildcards))
+
+    def specification(self, wildcards: Any) -> str:
+        return json.dumps(self._job(wildcards).specification())
+
+    def threads(self, wildcards: Any) -> int:
+        return self._job(wildcards).threads
+
+
+class Run:
+    """The hooks of one run of the workflow."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+
+    def start(self, logger: logging.Logger) -> None:
+        with refusals_end_the_run():
+            self._lock = working_folder.claim()
+        # A refusal says all there is to say, so Snakemake's account of the failed command is dropped.
+        logger.addFilter(lambda record: record.levelno < logging.ERROR or not working_folder.refusals())
+
+    def fail(self) -> None:
+        for message in working_folder.refusals():
+            print(f"\nvocalsift: {message}", file=sys.stderr)
+
+    def succeed(self, targets: Iterable[str]) -> None:
+        if not self.plan.is_checked:
+            return
+        for path in self.plan.outdated_features():
+            path.unlink()
+        lines = [self._outcome(str(target)) for target in targets if target in PRODUCTS]
+        settings = self.plan.settings
+        caveats = {
+            "synthetic": self.plan.stages.corpus.synthetic,
+            "standardise_speakers": settings.standardise_speakers,
+        }
+        lines += [CAVEATS[caveat] for caveat, holds in caveats.items() if holds]
+        print(
+            "\n".join([f"\nResults are in {Path.cwd()}:", *(f"  {line}" for line in lines)]), file=sys.stderr
+        )
+
+    def _outcome(self, first: str) -> str:
+        outputs = PRODUCTS[first][0]
+        if first == "report.html":
+            return "report.html, with its tables in tables/ and its figures in figures/"
+        about = read_json(first) if first.endswith(".json") else {}
+        if "uar" not in about:
+            return outputs[min(1, len(outputs) - 1)]
+        remarks = [
+            *about["notes"],
+            *([CAVEATS["as_published"]] if "as_published" in about["caveats"] else []),
+        ]
+        return " ".join(
+            [
+                f"{outputs[1]}: {about['system']} has {about['uar']:.1f}% UAR on {about['n']} utterances ({about['split']}).",
+                *remarks,
+            ]
+        )

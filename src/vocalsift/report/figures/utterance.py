@@ -1,0 +1,31 @@
+"""One utterance, as the features see it."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from vocalsift.report.figures.canvas import COLOURS, GREY, new_figure
+from vocalsift.report.table import Table
+
+
+def example(table: Table) -> Figure:
+    time, lowest, highest, decibels, f0, kept = np.array(table.rows, dtype=float).T
+    figure, (wave, energy, pitch) = new_figure(table.title, height=4.2, nrows=3, sharex=True)
+    wave.fill_between(time, lowest, highest, color=GREY, linewidth=0)
+    energy.plot(time, decibels, color=GREY)
+    pitch.plot(time, f0, color=COLOURS[1], marker=".", markersize=2.5, linewidth=0.8)
+    for axes, name in [(wave, "Waveform"), (energy, "Energy, dB"), (pitch, "F0, Hz")]:
+        axes.fill_between(
+            time,
+            0,
+            kept,
+            step="mid",
+            transform=axes.get_xaxis_transform(),
+            color=COLOURS[5],
+            alpha=0.2,
+            linewidth=0,
+            zorder=0,
+        )
+        axes.set_ylabel(name)
+    pitch.set_xlabel("Seconds. The shaded segments are voiced, and give the HMMs' frames")
+    figure.align_ylabels()
+    return figure

@@ -1,0 +1,102 @@
+"""A table as CSV, JSON, Markdown and LaTeX. In each, users' text stays text."""
+
+import html
+import json
+import re
+from collections.abc import Callable
+
+from vocalsift.base.spreadsheets import csv_text
+from vocalsift.report.table import Table
+
+# These change what the numbers mean, so they go into the CSV itself, which is often copied alone.
+MARKED_IN_CSV = ("as_published", "standardise_speakers")
+_LATEX = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    # After a row's end, LaTeX would read these as options of \\.
+    **{character: f"{{{character}}}" for character in "[]*"},
+}
+
+
+def to_csv(table: Table) -> str:
+    mark = " ".join(caveat for caveat in table.caveats if caveat in MARKED_IN_CSV)
+    rows = [[*map(table.text, row), *([mark] if mark else [])] for row in table.rows]
+    return csv_text([table.columns + (["procedure"] if mark else []), *rows])
+
+
+def to_json(table: Table) -> str:
+    described = {"title": table.title, "caveats": table.caveats, "notes": table.notes, **table.about}
+    head = json.dumps(
+        described | {"decimals": table.decimals, "columns": table.columns}, indent=1, ensure_ascii=False
+    )
+    rounded = (
+        [round(cell, table.decimals) if isinstance(cell, float) else cell for cell in row]
+        for row in table.rows
+    )
+    rows = ",\n".join(f"  {json.dumps(row, ensure_ascii=False)}" for row in rounded)
+    return f'{head.removesuffix("}").rstrip()},\n "rows": [\n{rows}\n ]\n}}\n'
+
+
+def numeric_columns(table: Table) -> list[bool]:
+    return [not any(isinstance(row[index], str) for row in table.rows) for index in range(len(table.columns))]
+
+
+def _lines(table: Table, escape: Callable[[str], str], separator: str) -> list[str]:
+    cells = [[escape(table.text(cell)) for cell in row] for row in [table.columns, *table.rows]]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return [
+        separator.join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)) for row in cells
+    ]
+
+
+def to_plain(table: Table) -> str:
+    return "\n".join([*(line.rstrip() for line in _lines(table, str, "  ")), ""])
+
+
+def _markdown(text: str) -> str:
+    return re.sub(
+        r"([\\`*\[\]|$~]|(?<!\w)_|_(?!\w))", r"\\\1", html.escape(" ".join(text.split()), quote=False)
+    )
+
+
+def to_markdown(table: Table) -> str:
+    header, *body = _lines(table, _markdown, " | ")
+    rule = " | ".join("--:" if numeric else ":--" for numeric in numeric_columns(table))
+    remarks = [_markdown(remark) for remark in [*table.warnings, *table.notes]]
+    return (
+        "\n\n".join(
+            [
+                f"**{_markdown(table.title)}**",
+                "\n".join(f"| {line} |" for line in [header, rule, *body]),
+                *remarks,
+            ]
+        )
+        + "\n"
+    )
+
+
+def _latex(text: str) -> str:
+    return " ".join(text.split()).translate(str.maketrans(_LATEX))
+
+
+def to_latex(table: Table) -> str:
+    header, *body = (f"{line} \\\\" for line in _lines(table, _latex, " & "))
+    return "\n".join([
+        r"% Needs \usepackage{booktabs}",
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{_latex(' '.join([f'{table.title}.', *table.warnings, *table.notes]))}}}",
+        rf"\begin{{tabular}}{{{''.join('r' if numeric else 'l' for numeric in numeric_columns(table))}}}",
+        r"\toprule", header, r"\midrule", *body, r"\bottomrule",
+        r"\end{tabular}",
+        r"\end{table}",
+        "",
+    ])  # fmt: skip
+
+
+FORMATS = {".csv": to_csv, ".json": to_json, ".md": to_markdown, ".tex": to_latex}

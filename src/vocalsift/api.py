@@ -31,6 +31,4 @@ def frame_features(samples: Any, rate: float) -> pd.DataFrame:
 def utterance_features(samples: Any, rate: float) -> pd.Series:
     """Return the 90 utterance features, named from `01_formant1_mean` on. A statistic of nothing is NaN."""
     with naming(samples):
-        return pd.Series(
-            utterance_vector(array_audio(samples, rate), _DEFAULTS), _STATISTICS.view(), copy=False
-        )
+        return pd.Series(utterance_vector(array_audio(samples, rate), _DEFAULTS), _STATISTICS.view(), copy=False)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -43,9 +44,7 @@ def main() -> None:
 @click.argument("corpus", required=False)
 @click.option("--force", is_flag=True, help="Replace an existing config.yaml, keeping it as config.yaml.bak.")
 @click.option("--format", "format_", metavar="NAME", help="The corpus's format, if it is not recognised.")
-@click.option(
-    "--pattern", metavar="REGEX", help="Reads other file names, by its groups label, speaker and text."
-)
+@click.option("--pattern", metavar="REGEX", help="Reads other file names, by its groups label, speaker and text.")
 def init(corpus: str | None, force: bool, format_: str | None, pattern: str | None) -> None:
     """Write a commented config.yaml that suits CORPUS, a folder or a table.
 
@@ -63,9 +62,7 @@ def init(corpus: str | None, force: bool, format_: str | None, pattern: str | No
 @main.command()
 @click.argument("corpus", required=False)
 @click.option("--format", "format_", metavar="NAME", help="The corpus's format, if it is not recognised.")
-@click.option(
-    "--pattern", metavar="REGEX", help="Reads other file names, by its groups label, speaker and text."
-)
+@click.option("--pattern", metavar="REGEX", help="Reads other file names, by its groups label, speaker and text.")
 def check(corpus: str | None, format_: str | None, pattern: str | None) -> None:
     """Count CORPUS by label and speaker, and list every problem in it.
 
@@ -86,7 +83,7 @@ def run(arguments: tuple[str, ...]) -> None:
     """Run the workflow here, with ./config.yaml laid over the defaults.
 
     ARGUMENTS are Snakemake's: targets, and options such as --cores or --dry-run. The default target is
-    report.html, on all cores.
+    report.html, on all cores. `--profile slurm` runs it on a cluster.
 
     \b
     Example:
@@ -94,9 +91,13 @@ def run(arguments: tuple[str, ...]) -> None:
     """
     from vocalsift.planning.sources import pipeline_folder
 
+    folder, words = pipeline_folder(), list(arguments)
+    for place, (option, value) in enumerate(pairwise(arguments), 1):
+        packaged = folder / "profiles" / Path(value).name
+        if option in ("--profile", "--workflow-profile") and packaged.is_dir() and not Path(value).exists():
+            words[place] = str(packaged)
     os.execv(
-        sys.executable,
-        [sys.executable, "-m", "snakemake", *arguments, "--snakefile", str(pipeline_folder() / "Snakefile")],
+        sys.executable, [sys.executable, "-P", "-m", "snakemake", *words, "--snakefile", str(folder / "Snakefile")]
     )
 
 
@@ -163,6 +164,4 @@ def predict(
     """
     from vocalsift.commands.predict import label_files
 
-    sys.exit(
-        label_files(model, files, {"length": length, "hop": hop} if timeline else None, output, reference)
-    )
+    sys.exit(label_files(model, files, {"length": length, "hop": hop} if timeline else None, output, reference))

@@ -56,9 +56,7 @@ def load_settings(files: Iterable[Path], overrides: Mapping[str, Any] | None = N
         problems = [_explain(detail) for detail in error.errors()]
     if problems:
         raise Refusal(listing("The configuration cannot be used:", problems))
-    if (
-        folder := Path(settings.encoder.model).expanduser()
-    ).is_dir():  # a model file must find it from anywhere
+    if (folder := Path(settings.encoder.model).expanduser()).is_dir():  # a model file must find it from anywhere
         return settings.model_copy(
             update={"encoder": settings.encoder.model_copy(update={"model": str(folder.resolve())})}
         )
@@ -127,15 +125,9 @@ def _explain(error: Any) -> str:
         for name in ("ge", "le")
         if hasattr(limit, name)
     ]
-    rule = (
-        error["msg"].replace("Input should", "it should").split(", unable to")[0].split(" or instance of")[0]
-    )
+    rule = error["msg"].replace("Input should", "it should").split(", unable to")[0].split(" or instance of")[0]
     allowed = f" (from {bounds[0]:g} to {bounds[1]:g})" if len(bounds) == 2 else ""
-    hint = (
-        " A list goes in selection.m_sweep."
-        if key == "selection.m" and isinstance(error["input"], list)
-        else ""
-    )
+    hint = " A list goes in selection.m_sweep." if key == "selection.m" and isinstance(error["input"], list) else ""
     return f"{key} is {reprlib.repr(error['input'])}, but {rule}{allowed}.{hint}"
 
 
@@ -147,16 +139,12 @@ def _conflicts(settings: Settings) -> Iterator[str]:
         ("report.systems", settings.report.systems, list(SYSTEMS)),
         ("selection.candidates", selection.candidates or [], [*components.FAMILIES, *components.NAMES]),
     ]:
-        yield from (
-            f"{key}: {name!r} is unknown. {_nearest(name, known)}" for name in names if name not in known
-        )
+        yield from (f"{key}: {name!r} is unknown. {_nearest(name, known)}" for name in names if name not in known)
     for key, names in [("corpus.labels", corpus.labels or []), ("report.systems", settings.report.systems)]:
         yield from (f"{key} names {name!r} twice." for name in dict.fromkeys(names) if names.count(name) > 1)
     n_candidates = len(components.components_named(selection.candidates))
     problems = (search_problem(selection.method, m, n_candidates) for m in [selection.m, *selection.m_sweep])
-    yield from (
-        f"selection.method, selection.m and selection.candidates: {p}." for p in dict.fromkeys(problems) if p
-    )
+    yield from (f"selection.method, selection.m and selection.candidates: {p}." for p in dict.fromkeys(problems) if p)
     if corpus.pattern is not None and (problem := pattern_problem(corpus.pattern)):
         yield f"corpus.pattern {problem}."
     if corpus.pattern is not None and corpus.format != "auto":
@@ -196,10 +184,6 @@ def _line(key: str, value: Any, comment: str | None) -> str:
 def _scalar(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_scalar, value))}]"
-    if (
-        isinstance(value, str)
-        and re.fullmatch(r"[A-Za-z/][\w./-]*", value)
-        and yaml.safe_load(value) == value
-    ):
+    if isinstance(value, str) and re.fullmatch(r"[A-Za-z/][\w./-]*", value) and yaml.safe_load(value) == value:
         return value
     return json.dumps(value, ensure_ascii=False)

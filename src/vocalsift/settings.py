@@ -54,15 +54,9 @@ class Section(BaseModel):
 
 
 class Corpus(Section):
-    path: str | None = _about(
-        None, "A folder or a table; null is the built-in synthetic corpus", min_length=1
-    )
-    format: str = _about(
-        "auto", "Or susas, emodb, ravdess, crema-d, tess, savee, folders, table, audformat, kaldi"
-    )
-    pattern: str | None = _about(
-        None, "For other namings: a regular expression with groups label, speaker, text"
-    )
+    path: str | None = _about(None, "A folder or a table; null is the built-in synthetic corpus", min_length=1)
+    format: str = _about("auto", "Or susas, emodb, ravdess, crema-d, tess, savee, folders, table, audformat, kaldi")
+    pattern: str | None = _about(None, "For other namings: a regular expression with groups label, speaker, text")
     rename: dict[Label, Label] = _about({}, "Rename or merge labels, as in {anger: angry, calm: neutral}")
     labels: list[Label] | None = _about(None, "Keep only these, after renaming, in this order", min_length=2)
     neutral: Label | None = _about("neutral", "The label that the others are stress against")
@@ -72,15 +66,9 @@ class Corpus(Section):
 class Selection(Section):
     method: str = _about("ga", "Or forward, backward, exchange, branch-and-bound")
     m: int = _about(48, "Components of hmm-ga", ge=1, le=462)
-    m_static: int = _about(
-        16, "Components of hmm-ga-static, chosen among those without differences", ge=1, le=154
-    )
-    candidates: list[str] | None = _about(
-        None, "Only these families or components, as in [teo, d_f0]", min_length=1
-    )
-    m_sweep: list[Annotated[int, Field(ge=1, le=462)]] = _about(
-        [], "More values of m, for tables/uar_by_m.csv"
-    )
+    m_static: int = _about(16, "Components of hmm-ga-static, chosen among those without differences", ge=1, le=154)
+    candidates: list[str] | None = _about(None, "Only these families or components, as in [teo, d_f0]", min_length=1)
+    m_sweep: list[Annotated[int, Field(ge=1, le=462)]] = _about([], "More values of m, for tables/uar_by_m.csv")
     ridge: float = _about(1e-6, "Added to the standardised within-class scatter", ge=1e-9, le=1)
     restarts: int = _about(4, "Perturbed restarts of exchange", ge=0, le=10_000)
 
@@ -103,9 +91,7 @@ class Hmm(Section):
 
 
 class Bayes(Section):
-    compression: Literal["log", "exponential", "none"] = _about(
-        "log", "Of skewed features; or exponential, none"
-    )
+    compression: Literal["log", "exponential", "none"] = _about("log", "Of skewed features; or exponential, none")
     kappa: float = _about(1.0, "Covariances are (scatter + kappa I) / (n - 1 + kappa)", ge=1e-6)
     max_features: int = _about(20, "SFFS stops at this size", ge=1, le=90)
     n_repeats: int = _about(30, "Inner splits of the criterion", ge=1, le=1000)
@@ -188,12 +174,8 @@ class Settings(Section):
     protocol: Protocol = _about(
         "paper", "Each table's own split; or speaker-independent, text-independent, round-robin, holdout"
     )
-    as_published: bool = _about(
-        False, "Let selection see the test data in the papers' tables, which then say so"
-    )
-    standardise_speakers: bool = _about(
-        False, "Standardise each speaker by their own unlabelled audio: an easier task"
-    )
+    as_published: bool = _about(False, "Let selection see the test data in the papers' tables, which then say so")
+    standardise_speakers: bool = _about(False, "Standardise each speaker by their own unlabelled audio: an easier task")
     selection: Selection = _about(Selection(), "The choice of frame components by J1")
     ga: Ga = _about(Ga(), "The genetic algorithm over frame components")
     hmm: Hmm = _about(Hmm(), "The hidden Markov models")

@@ -19,7 +19,9 @@ with refusals_end_the_run():
         plan.mark_stale_products()
 
 this_run = Run(plan)
-STEP = shlex.quote(sys.executable) + " -P -m vocalsift.steps {params.job:q} {threads} {log:q}"
+# glibc would hand each freed array back to the system, and jobs would spend a fifth of their time faulting it in again.
+KEEP_MEMORY = "MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=134217728"
+STEP = KEEP_MEMORY + " " + shlex.quote(sys.executable) + " -P -m vocalsift.steps {params.job:q} {threads} {log:q}"
 
 
 def checked_corpus():

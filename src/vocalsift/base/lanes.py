@@ -29,9 +29,9 @@ WIDTH = 32
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _FLAGS = ("contract", "arcp", "nsz")
-_BUILD = hashlib.sha256(
-    Path(__file__).read_bytes() + binding.get_host_cpu_features().flatten().encode()
-).hexdigest()[:8]
+_BUILD = hashlib.sha256(Path(__file__).read_bytes() + binding.get_host_cpu_features().flatten().encode()).hexdigest()[
+    :8
+]
 
 
 def kernel(function: Function) -> Function:
@@ -41,7 +41,7 @@ def kernel(function: Function) -> Function:
     every kernel, and adding the processor's keeps the unlike nodes of a cluster out of each other's files.
     """
     function.__qualname__ += f"_{_BUILD}"
-    options = {"fastmath": {*_FLAGS, "reassoc"}, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options: dict[str, Any] = {"fastmath": {*_FLAGS, "reassoc"}, "error_model": "numpy", "no_cfunc_wrapper": True}
     return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
 
 
@@ -141,9 +141,7 @@ def _elementwise(function: Any, arity: int, emit: Callable[..., Any], result: An
 
     def lower(context: Any, builder: Any, call: Any, values: Any) -> Any:
         common = _common(*call.args)
-        return emit(
-            builder, *(context.cast(builder, v, k, common) for v, k in zip(values, call.args, strict=True))
-        )
+        return emit(builder, *(context.cast(builder, v, k, common) for v, k in zip(values, call.args, strict=True)))
 
     typer = (lambda a: result_type(a)) if arity == 1 else (lambda a, b: result_type(a, b))
     type_callable(function)(lambda context: typer)
@@ -180,9 +178,7 @@ def _define_operators() -> None:
         _elementwise(function, 1, lambda b, x, n=name: _call(b, n, x.type, x))
     _elementwise(operator.neg, 1, lambda b, x: b.fneg(x))
     _elementwise(operator.and_, 2, lambda b, x, y: b.and_(x, y))
-    _elementwise(
-        anywhere, 1, lambda b, x: _call(b, "vector.reduce.or", x.type.element, x, flags=()), types.boolean
-    )
+    _elementwise(anywhere, 1, lambda b, x: _call(b, "vector.reduce.or", x.type.element, x, flags=()), types.boolean)
     _elementwise(total, 1, _emit_total, types.float64)
     _elementwise(_power_of_two, 1, _emit_power_of_two)
     _elementwise(_exponent, 1, _emit_exponent)
@@ -279,7 +275,7 @@ def _lower_store(context: Any, builder: Any, call: Any, values: Any) -> Any:
 _LOG_2 = math.log(2)
 _EXP_SERIES = tuple(1 / math.factorial(n) for n in range(12, -1, -1))
 _ATANH_SERIES = tuple(2 / n for n in range(19, 0, -2))
-_inlined = numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_inlined = numba.njit(**dict.fromkeys(["forceinline", "no_cpython_wrapper", "no_cfunc_wrapper"], cast(Any, True)))
 
 
 @_inlined

@@ -22,9 +22,7 @@ CONFIG = Path("config.yaml")
 def _overrides(corpus: str | None, format_: str | None, pattern: str | None) -> dict[str, dict[str, str]]:
     return {
         "corpus": {
-            key: value
-            for key, value in {"path": corpus, "format": format_, "pattern": pattern}.items()
-            if value
+            key: value for key, value in {"path": corpus, "format": format_, "pattern": pattern}.items() if value
         }
     }
 

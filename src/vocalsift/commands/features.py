@@ -68,9 +68,7 @@ def _common_rate(files: list[Path], configured: int | None) -> int:
     return min([*rates, configured or analysis_rate(np.inf)])
 
 
-def _writer(
-    path: Path, schema: pyarrow.Schema, suffix: str
-) -> pyarrow.csv.CSVWriter | pyarrow.parquet.ParquetWriter:
+def _writer(path: Path, schema: pyarrow.Schema, suffix: str) -> pyarrow.csv.CSVWriter | pyarrow.parquet.ParquetWriter:
     if suffix == ".csv":
         return pyarrow.csv.CSVWriter(path, schema)
     # Measurements neither repeat nor compress, and trying would take longer than extracting them.
@@ -86,7 +84,7 @@ def _tables(blocks: Iterator[Block], names: list[str]) -> Iterator[pyarrow.Table
             gathered.append(block)
             n_rows += len(block[2])
         files, times, values = zip(*gathered, strict=True)
-        columns = {"file": [file for file, own in zip(files, values, strict=True) for _ in own]}
+        columns: dict[str, object] = {"file": [file for file, own in zip(files, values, strict=True) for _ in own]}
         columns |= {} if times[0] is None else {"time": np.concatenate(times)}
         transposed = np.hstack([np.ascontiguousarray(own.T) for own in values])
         yield pyarrow.table(columns | dict(zip(names, transposed, strict=True)))

@@ -28,7 +28,7 @@ def label_files(
     files, suffix = expand(paths), output.suffix.lower() if output else ".csv"
     if suffix != ".csv" and (suffix not in (".textgrid", *PICTURES) or segments is None or len(files) > 1):
         raise Refusal(
-            f"{output}: the output should end in .csv or, for the --timeline of one file, in .TextGrid, .png, .svg or .pdf."
+            f"{output}: it should end in .csv or, for the --timeline of one file, in .TextGrid, .png, .svg or .pdf."
         )
     model, batch = Model(path, expand(reference)), Batch("Labelling")
     applies = {
@@ -47,9 +47,7 @@ def label_files(
             from vocalsift.report.figures.timeline import timeline_image  # matplotlib is slow to import
 
             with atomic(output) as temporary:
-                temporary.write_bytes(
-                    timeline_image(labelled, model.labels, shown(files[0]), caveats, suffix[1:])
-                )
+                temporary.write_bytes(timeline_image(labelled, model.labels, shown(files[0]), caveats, suffix[1:]))
         return 0
     lines = (csv_text([row]) for row in _rows(model, files, segments, batch))
     if output is None:
@@ -60,9 +58,7 @@ def label_files(
     return batch.status
 
 
-def _rows(
-    model: Model, files: list[Path], segments: dict[str, float] | None, batch: Batch
-) -> Iterator[list[str]]:
+def _rows(model: Model, files: list[Path], segments: dict[str, float] | None, batch: Batch) -> Iterator[list[str]]:
     def chances(probabilities: dict[str, float]) -> list[str]:
         return [f"{probabilities[label]:.6f}" if probabilities else "" for label in model.labels]
 
@@ -72,8 +68,6 @@ def _rows(
         for file, (label, probabilities) in batch.map(model.predict, files):
             yield [shown(file), label, *chances(probabilities)]
         return
-    for file, labelled in batch.map(
-        lambda file: timeline(model, file, threads=available_cores(), **segments), files
-    ):
+    for file, labelled in batch.map(lambda file: timeline(model, file, threads=available_cores(), **segments), files):
         for start, end, label, probabilities in labelled:
             yield [shown(file), f"{start:.3f}", f"{end:.3f}", label, *chances(probabilities)]

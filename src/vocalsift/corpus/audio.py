@@ -56,9 +56,7 @@ class Extent(NamedTuple):
 
     def require_one_utterance(self, way_out: str) -> None:
         if self.seconds > LONGEST_UTTERANCE_MINUTES * 60:
-            raise Refusal(
-                f"it lasts over {LONGEST_UTTERANCE_MINUTES} minutes, the limit for one utterance; {way_out}"
-            )
+            raise Refusal(f"it lasts over {LONGEST_UTTERANCE_MINUTES} minutes, the limit for one utterance; {way_out}")
 
 
 class Spool:
@@ -75,9 +73,7 @@ class Spool:
 
     def __getitem__(self, span: slice) -> FloatArray:
         start, stop, _ = span.indices(self.length)
-        return np.frombuffer(
-            bytearray(os.pread(self.file.fileno(), 4 * max(stop - start, 0), 4 * start)), np.float32
-        )
+        return np.frombuffer(bytearray(os.pread(self.file.fileno(), 4 * max(stop - start, 0), 4 * start)), np.float32)
 
 
 class Audio(NamedTuple):
@@ -92,9 +88,7 @@ def naming(audio: Any) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
-        raise Refusal(
-            f"{audio if isinstance(audio, str | os.PathLike) else 'The audio'}: {refusal}"
-        ) from None
+        raise Refusal(f"{audio if isinstance(audio, str | os.PathLike) else 'The audio'}: {refusal}") from None
 
 
 def read_audio(
@@ -137,7 +131,8 @@ def _resampled(blocks: Iterable[FloatArray], own_rate: int, rate: int) -> Audio:
         if stream:
             yield stream.resample_chunk(np.empty(0, np.float32), last=True)
 
-    held, length, rest = [], 0, converted()
+    held: list[FloatArray] = []
+    length, rest = 0, converted()
     for block in rest:
         if length > SAMPLES_IN_MEMORY:
             spool = Spool(piece for pieces in (held, [block], rest) for piece in pieces)

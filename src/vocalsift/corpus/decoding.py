@@ -40,9 +40,7 @@ def decoded(path: str | Path, start: float | None = None, end: float | None = No
     if head.startswith(b"version https://git-lfs"):
         raise Refusal("it is a Git LFS pointer, not audio; run `git lfs pull`")
     needs_av = (
-        head[4:8] == b"ftyp"
-        or (head.startswith(b"NIST") and b"shorten" in head)
-        or str(path).lower().endswith(".aac")
+        head[4:8] == b"ftyp" or (head.startswith(b"NIST") and b"shorten" in head) or str(path).lower().endswith(".aac")
     )
     with (_with_av if needs_av else _with_sndfile)(str(path), head, start or 0, end) as (rate, blocks):
         check_rate(rate)
@@ -65,14 +63,10 @@ def to_mono(block: FloatArray) -> FloatArray:
 
 def _refuse_if_too_long(seconds: float) -> None:
     if seconds > LONGEST_HOURS * 3600:
-        raise Refusal(
-            f"it claims {seconds / 3600:.0f} hours of audio, beyond the limit of {LONGEST_HOURS}; split it"
-        )
+        raise Refusal(f"it claims {seconds / 3600:.0f} hours of audio, beyond the limit of {LONGEST_HOURS}; split it")
 
 
-def _checked(
-    blocks: Iterator[FloatArray], rate: int, start: float, end: float | None
-) -> Iterator[FloatArray]:
+def _checked(blocks: Iterator[FloatArray], rate: int, start: float, end: float | None) -> Iterator[FloatArray]:
     seconds = 0.0
     for block in blocks:
         seconds += len(block) / rate
@@ -98,7 +92,7 @@ def _with_sndfile(path: str, head: bytes, start: float, end: float | None) -> It
                     return
                 raise Refusal("it is cut short; copy it again")
             position += len(block)
-            yield block
+            yield np.asarray(block, np.float32)
 
     try:
         file = soundfile.SoundFile(path)
@@ -133,25 +127,18 @@ def _with_av(path: str, head: bytes, start: float, end: float | None) -> Iterato
     try:
         import av
     except ImportError:
-        raise Refusal(
-            "M4A and shorten-coded SPHERE need PyAV: install vocalsift with its 'av' extra"
-        ) from None
+        raise Refusal("M4A and shorten-coded SPHERE need PyAV: install vocalsift with its 'av' extra") from None
 
     def blocks(container: Any, rate: int) -> Iterator[FloatArray]:
         resampler, position = av.AudioResampler(format="fltp"), 0
         first, last = round(start * rate), None if end is None else round(end * rate)
         for packed in container.decode(audio=0):
             for frame in resampler.resample(packed):
-                yield frame.to_ndarray().T[
-                    max(first - position, 0) : None if last is None else max(last - position, 0)
-                ]
+                yield frame.to_ndarray().T[max(first - position, 0) : None if last is None else max(last - position, 0)]
                 position += frame.samples
             if last is not None and position >= last:
                 return
-        if (
-            position / rate < (container.duration or 0) / av.time_base - 0.25
-            and container.format.name != "aac"
-        ):
+        if position / rate < (container.duration or 0) / av.time_base - 0.25 and container.format.name != "aac":
             raise Refusal("it is cut short; copy it again")
 
     # Naming the format keeps FFmpeg from following a playlist that poses as audio.

@@ -108,28 +108,22 @@ def _refuse_disagreement(convention: str, files: list[PurePath], names: list[Nam
     clashes = [
         f"{file}: its name says {name.label}"
         for file, name in zip(files, names, strict=True)
-        if name
-        and name.label in EMOTIONS
-        and EMOTIONS.get(file.parent.name.strip().lower(), name.label) != name.label
+        if name and name.label in EMOTIONS and EMOTIONS.get(file.parent.name.strip().lower(), name.label) != name.label
     ]
     if clashes:
-        heading = f"Folder and file name disagree on the label. Set corpus.format to folders or {convention}, whichever is right:"
+        heading = f"Folder and file name disagree on the label. Set corpus.format to folders or {convention}:"
         raise Refusal(listing(heading, clashes))
 
 
 def _listed(chosen: str, files: list[PurePath], paths: list[Path], names: list[Name | None]) -> Listing:
     found = Listing(chosen)
-    lossless = {
-        (file.stem, name) for file, name in zip(files, names, strict=True) if file.suffix.lower() not in LOSSY
-    }
+    lossless = {(file.stem, name) for file, name in zip(files, names, strict=True) if file.suffix.lower() not in LOSSY}
     for file, path, name in zip(files, paths, names, strict=True):
         shown = file.as_posix().encode(errors="replace").decode()
         if shown != file.as_posix():
             found.problems.append(f"{shown}: its name is not UTF-8; rename it")
         elif name is None or name.unused:
-            found.skipped.append(
-                (shown, name.unused if name else f"its name does not fit the format {chosen}")
-            )
+            found.skipped.append((shown, name.unused if name else f"its name does not fit the format {chosen}"))
         elif chosen in NAMINGS and file.suffix.lower() in LOSSY and (file.stem, name) in lossless:
             found.skipped.append((shown, "a compressed copy of another file"))
         else:

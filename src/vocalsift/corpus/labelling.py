@@ -27,9 +27,7 @@ def settle_names(found: Listing, options: Corpus) -> Listing:
     if present[ACTUAL] and (not present[MAIN] or (wanted <= present[ACTUAL] and not wanted <= present[MAIN])):
         recordings = [replace(r, domain=MAIN) for r in recordings if r.domain == ACTUAL]
         defaults, present[MAIN] = susas.ACTUAL_LABELS, present[ACTUAL]
-    usual = [
-        label for label in dict.fromkeys(options.rename.get(d, d) for d in defaults) if label in present[MAIN]
-    ]
+    usual = [label for label in dict.fromkeys(options.rename.get(d, d) for d in defaults) if label in present[MAIN]]
     found.labels = options.labels or (usual if len(usual) > 1 else sorted(present[MAIN]))
     found.problems += _unknown("corpus.labels", found.labels, present[MAIN])
     if options.neutral not in (None, "neutral"):
@@ -57,23 +55,17 @@ def settle_names(found: Listing, options: Corpus) -> Listing:
 
 def _unknown(key: str, names: list[str], known: set[str]) -> list[str]:
     return [
-        f"{key}: there is no label {name!r}, only {', '.join(sorted(known))}"
-        for name in names
-        if name not in known
+        f"{key}: there is no label {name!r}, only {', '.join(sorted(known))}" for name in names if name not in known
     ]
 
 
 def _speaker_problems(recordings: list[Recording]) -> list[str]:
     speakers = sorted({recording.speaker for recording in recordings} - {""})
     problems = [
-        f"{r.place}: the speaker is empty, though others have one"
-        for r in recordings
-        if speakers and not r.speaker
+        f"{r.place}: the speaker is empty, though others have one" for r in recordings if speakers and not r.speaker
     ]
     first: dict[str, str] = {}
     for speaker in speakers:
         if (other := first.setdefault(speaker.lower(), speaker)) != speaker:
-            problems.append(
-                f"the speakers {other!r} and {speaker!r} differ only in case; spell one person one way"
-            )
+            problems.append(f"the speakers {other!r} and {speaker!r} differ only in case; spell one person one way")
     return problems

@@ -21,10 +21,7 @@ class Utterance(Recording):
 
 
 def write_manifest(path: str | Path, utterances: list[Utterance]) -> None:
-    columns = {
-        field.name: [getattr(utterance, field.name) for utterance in utterances]
-        for field in fields(Utterance)
-    }
+    columns = {field.name: [getattr(utterance, field.name) for utterance in utterances] for field in fields(Utterance)}
     with atomic(path) as temporary:
         pyarrow.parquet.write_table(pyarrow.table(columns), temporary)
 

@@ -41,9 +41,7 @@ class Recording:
         """The file, and the part of it if it is not used whole."""
         if not self.start and self.end is None:
             return self.file
-        return (
-            f"{self.file} ({self.start or 0:g} s to {'the end' if self.end is None else f'{self.end:g} s'})"
-        )
+        return f"{self.file} ({self.start or 0:g} s to {'the end' if self.end is None else f'{self.end:g} s'})"
 
     @property
     def place(self) -> str:

@@ -16,9 +16,7 @@ from vocalsift.corpus.manifest import Utterance
 from vocalsift.corpus.recordings import Listing, Recording
 
 
-def scan(
-    found: Listing, workers: Workers, remembered: dict[str, Any]
-) -> tuple[list[Utterance], list[Recording]]:
+def scan(found: Listing, workers: Workers, remembered: dict[str, Any]) -> tuple[list[Utterance], list[Recording]]:
     """Return the usable utterances and the broken recordings, adding to `found` what it skips or objects to.
 
     `remembered` holds what earlier scans learnt of unchanged files, and is brought up to date.
@@ -48,7 +46,7 @@ def scan(
             found.skipped.append((recording.title, extent.emptiness))
         elif (first := by_samples.get(digest)) is None:
             described = {field.name: getattr(recording, field.name) for field in fields(Recording)}
-            measures = {"seconds": extent.seconds, "rate": extent.rate, "peak": extent.peak}
+            measures: dict[str, Any] = {"seconds": extent.seconds, "rate": extent.rate, "peak": extent.peak}
             by_samples[digest] = Utterance(**described, **measures, digest=digest, signature=stamp)
         elif first.label == recording.label:
             found.skipped.append((recording.title, f"a duplicate: the same samples as {first.title}"))
@@ -58,9 +56,7 @@ def scan(
                 f"labelled {first.label}; remove one"
             )
     # Ordering by name and not by folder gives the same splits however the files are arranged.
-    return sorted(
-        by_samples.values(), key=lambda u: (u.speaker, PurePath(u.file).stem, u.file, u.start or 0)
-    ), broken
+    return sorted(by_samples.values(), key=lambda u: (u.speaker, PurePath(u.file).stem, u.file, u.start or 0)), broken
 
 
 def _measure(recording: Recording) -> tuple[str, Extent]:

@@ -60,9 +60,7 @@ def synthesise(phones: str, voice: Voice, rng: np.random.Generator) -> FloatArra
     # Each phone holds its target through its middle half, and glides to the next.
     knots = np.column_stack([ends - 0.75 * lengths, ends - 0.25 * lengths]).ravel()
     tracks = np.array([np.interp(time, knots, np.repeat(column, 2)) for column in targets.T[:5]])
-    formants = np.vstack([tracks[:3], np.full(len(time), 3300.0)]) * np.exp(
-        voice.tract + rng.normal(0, 0.025, (4, 1))
-    )
+    formants = np.vstack([tracks[:3], np.full(len(time), 3300.0)]) * np.exp(voice.tract + rng.normal(0, 0.025, (4, 1)))
     formants[0] *= math.exp(voice.jaw)
     progress = time / len(time)
     melody = np.sin(np.pi * progress ** rng.uniform(0.5, 1.1)) - 0.5 - 0.6 * progress
@@ -71,9 +69,7 @@ def synthesise(phones: str, voice: Voice, rng: np.random.Generator) -> FloatArra
     source = np.empty(len(time))
     _glottis(f0, noise[0] * math.exp(voice.jitter), 1 / (1 + math.exp(-voice.tilt)), source)
     samples = tracks[3] * (source / source.std() + math.exp(voice.breath) * noise[1]) + tracks[4] * noise[1]
-    _resonate(
-        np.cos(2 * np.pi * np.minimum(formants, 3800) / RATE), np.exp(-np.pi * BANDWIDTHS / RATE), samples
-    )
+    _resonate(np.cos(2 * np.pi * np.minimum(formants, 3800) / RATE), np.exp(-np.pi * BANDWIDTHS / RATE), samples)
     return np.tanh(samples / samples.std() * math.exp(voice.effort) + 3e-4 * noise[2])
 
 

@@ -38,9 +38,7 @@ def cross_validate(
     def run(fold: int) -> list[_Outcome]:
         tested = folds.test[fold].copy()
         tested[selections[fold].get("trimmed", [])] = False
-        parts = (
-            [np.ones_like(tested)] if texts is None else [texts == text for text in np.unique(texts[tested])]
-        )
+        parts = [np.ones_like(tested)] if texts is None else [texts == text for text in np.unique(texts[tested])]
         outcomes = []
         for number, part in enumerate(parts):
             train, test = np.flatnonzero(folds.train[fold] & part), np.flatnonzero(tested & part)
@@ -60,11 +58,7 @@ def cross_validate(
     outcomes = [outcome for own in by_fold for outcome in own]
     scores = Scores(
         rows=np.concatenate([np.zeros(0, dtype=np.int64), *(outcome.rows for outcome in outcomes)]),
-        folds=np.repeat(
-            np.arange(len(by_fold)), [sum(len(outcome.rows) for outcome in own) for own in by_fold]
-        ),
+        folds=np.repeat(np.arange(len(by_fold)), [sum(len(outcome.rows) for outcome in own) for own in by_fold]),
         scores=np.vstack([np.zeros((0, data.n_labels)), *(outcome.scores for outcome in outcomes)]),
     )
-    return scores, {
-        name: array for outcome in outcomes for name, array in nest(outcome.name, outcome.fitted).items()
-    }
+    return scores, {name: array for outcome in outcomes for name, array in nest(outcome.name, outcome.fitted).items()}

@@ -35,10 +35,9 @@ class Design(NamedTuple):
     def of(cls, recordings: Sequence[Recording], label_names: list[str], is_susas: bool) -> "Design":
         number = {name: index for index, name in enumerate(label_names)}
         replicas = [f"{r.speaker} take {r.take}" if r.take else r.speaker for r in recordings]
-        names = ([r.speaker for r in recordings], [r.text for r in recordings], replicas)
-        return cls(
-            label_names, np.array([number[r.label] for r in recordings]), *map(np.array, names), is_susas
-        )  # type: ignore[call-arg]
+        labels = np.array([number[r.label] for r in recordings])
+        speakers, texts = np.array([r.speaker for r in recordings]), np.array([r.text for r in recordings])
+        return cls(label_names, labels, speakers, texts, np.array(replicas), is_susas)
 
 
 class Folds(NamedTuple):
@@ -79,14 +78,9 @@ def find_support(design: Design, sizes: Sizes) -> Support:
     for split in [*NAMED, TRAINING_WORDS, TEXT_DEPENDENT, WHOLE]:
         obstacle = _missing(split, design)
         if obstacle is None:
-            folds = make_folds(
-                split, design, sizes, seed=0
-            )  # a stratified split's sizes do not depend on the seed
+            folds = make_folds(split, design, sizes, seed=0)  # a stratified split's sizes do not depend on the seed
             counts = np.array(
-                [
-                    np.bincount(design.labels[train], minlength=len(design.label_names))
-                    for train in folds.train
-                ]
+                [np.bincount(design.labels[train], minlength=len(design.label_names)) for train in folds.train]
             )
             if not len(counts) or (
                 split != WHOLE and len(np.unique(design.labels[folds.test.any(axis=0)])) < counts.shape[1]
@@ -94,7 +88,8 @@ def find_support(design: Design, sizes: Sizes) -> Support:
                 obstacle = "some label would never be tested"
             elif counts.min() == 0:
                 fold, label = np.argwhere(counts == 0)[0]
-                obstacle = f"holding out {folds.held_out[fold][:60]} leaves no {design.label_names[label]} utterance to train on"
+                held_out, name = folds.held_out[fold][:60], design.label_names[label]
+                obstacle = f"holding out {held_out} leaves no {name} utterance to train on"
             else:
                 support.fewest[split] = int(counts.min())
         if obstacle:
@@ -106,10 +101,7 @@ def _missing(split: str, design: Design) -> str | None:
     """Return what the corpus lacks for `split`, before any fold is made."""
     if split == TRAINING_WORDS and not design.is_susas:
         return "it is not SUSAS"
-    if (
-        split == "holdout"
-        and (counts := np.bincount(design.labels, minlength=len(design.label_names))).min() < 2
-    ):
+    if split == "holdout" and (counts := np.bincount(design.labels, minlength=len(design.label_names))).min() < 2:
         return f"the label {design.label_names[counts.argmin()]} has fewer than two utterances"
     for noun, values, needed_by in [
         ("speaker", design.speakers, (UNSEEN_SPEAKERS,)),

@@ -104,9 +104,7 @@ def _domains(
             )
         elif domain == MAIN:
             listed = {recording.label for recording in found.recordings}
-            found.problems += [
-                f"no usable recording is left of the label {name}" for name in absent if name in listed
-            ]
+            found.problems += [f"no usable recording is left of the label {name}" for name in absent if name in listed]
     return labels, support
 
 
@@ -118,8 +116,8 @@ def _warnings(utterances: list[Utterance], support: Support) -> Iterator[str]:
         share = sum(max(own.values()) for own in counts.values()) / len(utterances)
         if len(counts) > 1 and share >= NEARLY_DETERMINES:
             yield (
-                f"The {noun} nearly determines the label: each {noun}'s commonest label covers {share:.0%} of the files. "
-                f"A system can score well here by recognising the {noun}."
+                f"The {noun} nearly determines the label: each {noun}'s commonest label covers {share:.0%} of the "
+                f"files. A system can score well here by recognising the {noun}."
             )
     if not support.unseen_speakers:
         yield f"No result will show how a system does on new speakers: {support.obstacles[UNSEEN_SPEAKERS]}."

@@ -28,12 +28,8 @@ class Support:
             if split not in self.obstacles:
                 return split
         possible = [protocol for protocol in NAMED if protocol not in self.obstacles]
-        way_out = (
-            f"It supports {', '.join(['paper', *possible])}." if possible else "It supports no protocol."
-        )
-        raise Refusal(
-            f"The corpus cannot support the protocol {splits[-1]}: {self.obstacles[splits[-1]]}. {way_out}"
-        )
+        way_out = f"It supports {', '.join(['paper', *possible])}." if possible else "It supports no protocol."
+        raise Refusal(f"The corpus cannot support the protocol {splits[-1]}: {self.obstacles[splits[-1]]}. {way_out}")
 
     def split(self, protocol: str, *, frames: bool) -> str:
         """Return the split that `protocol` means for a system that does or does not use frames."""

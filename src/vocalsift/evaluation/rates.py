@@ -75,9 +75,7 @@ class Jackknife(NamedTuple):
         without[tested.sum(axis=1) == 0] = np.nan
         sizes = np.bincount(labels[np.unique(scores.rows)])
         effective_n = len(recall) ** 2 / np.sum(1 / sizes[sizes > 0])
-        return cls(
-            100 * recall.mean(), 100 * without, NEW_SPEAKERS if by_speaker else THESE_SPEAKERS, effective_n
-        )
+        return cls(100 * recall.mean(), 100 * without, NEW_SPEAKERS if by_speaker else THESE_SPEAKERS, effective_n)
 
     def interval(self) -> Estimate:
         """Student's interval, widened if need be to Wilson's for independent utterances.
@@ -98,9 +96,7 @@ class Jackknife(NamedTuple):
         own, theirs = (np.where(np.isnan(one.without), one.value, one.without) for one in (self, other))
         margin = _margin((own - theirs)[~(np.isnan(self.without) & np.isnan(other.without))])
         difference = self.value - other.value
-        return Estimate(
-            difference, max(difference - margin, -100.0), min(difference + margin, 100.0), self.holds_for
-        )
+        return Estimate(difference, max(difference - margin, -100.0), min(difference + margin, 100.0), self.holds_for)
 
 
 def _margin(without: FloatArray) -> float:

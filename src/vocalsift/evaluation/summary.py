@@ -1,6 +1,6 @@
 """What is known of a corpus once it has been checked. The workflow plans from this alone."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from vocalsift.evaluation.protocols import Support
@@ -29,7 +29,7 @@ class CorpusSummary:
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "CorpusSummary":
         support = {domain: Support(**inner) for domain, inner in values["support"].items()}
-        return cls(**values | {"support": support})
+        return replace(cls(**values), support=support)
 
     @property
     def synthetic(self) -> bool:

@@ -24,9 +24,7 @@ def extract(signal: Signal, rate: int, voicing: Voicing, *, emphasis: float) -> 
     return np.concatenate([values for group in groups for values in group.values()], dtype=np.float32)
 
 
-def acoustic_statistics(
-    signal: Signal, rate: int, voicing: Voicing, *, emphasis: float
-) -> dict[str, Statistics]:
+def acoustic_statistics(signal: Signal, rate: int, voicing: Voicing, *, emphasis: float) -> dict[str, Statistics]:
     """Return statistics by group of contours, from the first loud frame to the last."""
     frames = voicing.spoken
     kept = voicing.kept[frames]
@@ -57,9 +55,7 @@ def acoustic_statistics(
     }
 
 
-def _spectral_contours(
-    signal: Signal, rate: int, voicing: Voicing, frames: IntArray, emphasis: float
-) -> Contours:
+def _spectral_contours(signal: Signal, rate: int, voicing: Voicing, frames: IntArray, emphasis: float) -> Contours:
     """Return what needs the spectrum of consecutive `frames`. Some contours cover only the kept ones."""
     samples, starts = spectrum.emphasised_excerpt(signal, rate, frames, emphasis, teager.filter_reach(rate))
     power, crossings = spectrum.power_spectra(samples, rate, starts)
@@ -89,9 +85,7 @@ def _spectral_contours(
         polynomial = linear_prediction.levinson(spectrum.autocorrelation(power[kept], rate)).polynomial
         bins = np.rint(np.outer(HARMONICS, voicing.f0[frames[kept]]) / hz[1]).astype(int)
         peaks = logarithms[kept, np.minimum(bins + np.arange(-1, 2)[:, None, None], len(hz) - 1)].max(axis=0)
-        contours["harmonics"] = np.array(
-            [peaks[0], peaks[0] - level[kept], peaks[0] - peaks[1], peaks[1] - peaks[2]]
-        )
+        contours["harmonics"] = np.array([peaks[0], peaks[0] - level[kept], peaks[0] - peaks[1], peaks[1] - peaks[2]])
         contours["formant"] = np.log(linear_prediction.formants(polynomial, rate, frames[kept]))
         contours["teo"] = teager.envelope_areas(samples, rate, starts[kept])
     return contours

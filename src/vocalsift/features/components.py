@@ -32,10 +32,7 @@ PARTS = [
     for family, size in FAMILIES.items()
     for index in range(1, size + 1)
 ]
-NAMES = [
-    PREFIXES[order] + (family if FAMILIES[family] == 1 else f"{family}_{index}")
-    for family, index, order in PARTS
-]
+NAMES = [PREFIXES[order] + (family if FAMILIES[family] == 1 else f"{family}_{index}") for family, index, order in PARTS]
 
 
 def components_named(names: Iterable[str] | None) -> list[int]:

@@ -2,6 +2,7 @@
 
 import threading
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -24,12 +25,10 @@ def extract(signal: Signal, rate: int, voicing: Voicing, *, model: str, revision
     with _LOADING:
         encoder = _load(model, revision)
     first = max(0, int(voicing.spoken[0]) * hop_length(rate) - int(MARGIN * rate))
-    last = min(
-        len(signal), int(voicing.spoken[-1]) * hop_length(rate) + frame_length(rate) + int(MARGIN * rate)
-    )
+    last = min(len(signal), int(voicing.spoken[-1]) * hop_length(rate) + frame_length(rate) + int(MARGIN * rate))
     edges = np.linspace(first, last, -(-(last - first) // (WINDOW_SECONDS * rate)) + 1).astype(int)
     return np.mean(
-        [encoder.averages(signal[start:stop], rate) for start, stop in zip(edges, edges[1:], strict=False)],
+        [encoder.averages(signal[start:stop], rate) for start, stop in pairwise(edges)],
         axis=0,
     )
 
@@ -57,19 +56,13 @@ class _Encoder:
         own_rate = self.extractor.sampling_rate
         samples = samples if rate == own_rate else soxr.resample(samples, rate, own_rate)
         samples = np.pad(samples, (0, max(0, own_rate // 10 - len(samples))))
-        inputs = self.extractor(samples, sampling_rate=own_rate, padding=False, return_tensors="pt").to(
-            self.device
-        )
+        inputs = self.extractor(samples, sampling_rate=own_rate, padding=False, return_tensors="pt").to(self.device)
         with torch.inference_mode():
             if self.is_whisper:
                 states = self._whisper_states(inputs["input_features"])
             else:
                 states = self.network(**inputs, output_hidden_states=True).hidden_states
-            return (
-                torch.cat([states[round(depth * (len(states) - 1))][0].mean(0) for depth in DEPTHS])
-                .cpu()
-                .numpy()
-            )
+            return torch.cat([states[round(depth * (len(states) - 1))][0].mean(0) for depth in DEPTHS]).cpu().numpy()
 
     def _whisper_states(self, spectrogram: Any) -> list[Any]:
         """Whisper's own `forward` insists on 30 s of input, which would be mostly padding and ten times the work."""
@@ -87,9 +80,7 @@ def _load(name: str, revision: str | None) -> _Encoder:
     try:
         return _Encoder(name, revision)
     except ModuleNotFoundError as error:
-        raise Refusal(
-            f"The encoder needs {error.name}: install vocalsift with its 'encoder' extra."
-        ) from None
+        raise Refusal(f"The encoder needs {error.name}: install vocalsift with its 'encoder' extra.") from None
     except (OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise Refusal(

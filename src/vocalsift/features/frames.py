@@ -44,9 +44,7 @@ def frame_components(
         yield frames, components.T
 
 
-def _static_components(
-    signal: Signal, rate: int, voicing: Voicing, frames: IntArray, emphasis: float
-) -> FloatArray:
+def _static_components(signal: Signal, rate: int, voicing: Voicing, frames: IntArray, emphasis: float) -> FloatArray:
     samples, starts = spectrum.emphasised_excerpt(signal, rate, frames, emphasis, teager.filter_reach(rate))
     power, crossings = spectrum.power_spectra(samples, rate, starts)
     lags = spectrum.autocorrelation(power, rate)

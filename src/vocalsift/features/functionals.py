@@ -41,9 +41,7 @@ def describe(contours: FloatArray, *, fine: bool = False, percentiles: bool = Fa
         if percentiles:
             statistics |= {prefix + name: value for name, value in _percentiles(values).items()}
     trends = _trend_basis(contours.shape[1], fine) @ centred.T
-    return (
-        statistics | {f"trend_{order}": trend for order, trend in enumerate(trends, 1)} | _modulation(centred)
-    )
+    return statistics | {f"trend_{order}": trend for order, trend in enumerate(trends, 1)} | _modulation(centred)
 
 
 def _percentiles(values: FloatArray) -> Statistics:
@@ -51,9 +49,7 @@ def _percentiles(values: FloatArray) -> Statistics:
     places = np.array(PERCENTILES) / 100 * (values.shape[1] - 1)
     below, above = ordered[:, np.floor(places).astype(int)], ordered[:, np.ceil(places).astype(int)]
     at = dict(zip(PERCENTILES, (below + (above - below) * (places % 1)).T, strict=True))
-    return {f"p{p}": at[p] for p in at} | {
-        f"range_{p}_{100 - p}": at[100 - p] - at[p] for p in PERCENTILES[:3]
-    }
+    return {f"p{p}": at[p] for p in at} | {f"range_{p}_{100 - p}": at[100 - p] - at[p] for p in PERCENTILES[:3]}
 
 
 def _trend_basis(length: int, fine: bool) -> FloatArray:

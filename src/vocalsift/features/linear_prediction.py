@@ -102,9 +102,7 @@ def _line_polynomials() -> FloatArray:
     They are A(z) ± z⁻¹⁷A(1/z) with the root at z = ∓1 divided out, from the highest power down.
     """
     extended = np.eye(TAPS + 1, TAPS)
-    powers = np.array(
-        [np.pad(cheb2poly(unit[: k + 1]), (0, HALF - k)) for k, unit in enumerate(np.eye(TERMS))]
-    )
+    powers = np.array([np.pad(cheb2poly(unit[: k + 1]), (0, HALF - k)) for k, unit in enumerate(np.eye(TERMS))])
     halves = []
     for sign in (1.0, -1.0):
         alternating = ((-sign) ** np.arange(TAPS + 1))[:, None]

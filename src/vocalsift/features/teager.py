@@ -9,9 +9,7 @@ from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.base.lanes import WIDTH, aligned, gather, in_blocks, kernel, rows, where
 from vocalsift.features.framing import HOPS_PER_FRAME, hop_length, widen
 
-EDGES = np.array(
-    [100, 200, 300, 400, 510, 630, 770, 920, 1080, 1270, 1480, 1720, 2000, 2320, 2700, 3150, 3700]
-)
+EDGES = np.array([100, 200, 300, 400, 510, 630, 770, 920, 1080, 1270, 1480, 1720, 2000, 2320, 2700, 3150, 3700])
 CENTRES = np.array([150, 250, 350, 450, 570, 700, 840, 1000, 1170, 1370, 1600, 1850, 2150, 2500, 2900, 3400])
 WIDTHS = np.diff(EDGES)
 # A band's Teager profile varies no faster than the band is wide, so it is computed at 1 or 2 kHz.
@@ -53,9 +51,7 @@ def envelope_areas(samples: FloatArray, rate: int, starts: IntArray) -> FloatArr
     hops = widen(frames, 0, HOPS_PER_FRAME - 1)  # frames overlap, so each hop is filtered once
     blocks = in_blocks(hops * hop + starts[0] - reach)
     profiles = aligned((len(CENTRES), POINTS_PER_HOP.max(), blocks.size + WIDTH), np.float32)
-    _teager_profiles(
-        samples, blocks, *_filters(rate), hop, aligned((hop + 2 * reach, WIDTH), np.float32), profiles
-    )
+    _teager_profiles(samples, blocks, *_filters(rate), hop, aligned((hop + 2 * reach, WIDTH), np.float32), profiles)
     areas = np.empty((len(CENTRES), blocks.size), dtype=np.float32)
     _areas(profiles, aligned((2, HOPS_PER_FRAME * POINTS_PER_HOP.max() + 1, WIDTH), np.float32), areas)
     return areas[:, hops.searchsorted(frames)]

@@ -30,9 +30,7 @@ def extract(
 
     `pitch_slope` is in semitones a second, and `energy_slope` in dB a second.
     """
-    tracks = np.hstack(
-        [_formants(signal, rate, chunk, emphasis) for chunk in chunks(np.flatnonzero(voicing.kept))]
-    )
+    tracks = np.hstack([_formants(signal, rate, chunk, emphasis) for chunk in chunks(np.flatnonzero(voicing.kept))])
     samples = {f"formant{number}": track for number, track in enumerate(tracks, 1)}
     voiced = np.flatnonzero(voicing.voiced)
     pitch, energy = voicing.f0[voiced], voicing.decibels

@@ -27,9 +27,7 @@ def calibrated_loss(scores: FloatArray, labels: IntArray, *, balanced: bool = Fa
     def loss(log_temperature: float) -> float:
         temperature = np.exp(log_temperature)
         return float(
-            np.average(
-                np.log(np.exp(margins / temperature).sum(axis=1)) - expected / temperature, weights=weights
-            )
+            np.average(np.log(np.exp(margins / temperature).sum(axis=1)) - expected / temperature, weights=weights)
         )
 
     best = minimize_scalar(loss, bounds=(-12, 12), method="bounded")

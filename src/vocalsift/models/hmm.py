@@ -40,9 +40,7 @@ class LeftRightHMM:
         engine: str = "native",
     ) -> None:
         if min(n_states, n_mixtures) < 1 or n_states > 32 or engine not in ENGINES:
-            raise Refusal(
-                "An HMM needs 1 to 32 states, a mixture or more, and the engine native or pomegranate."
-            )
+            raise Refusal("An HMM needs 1 to 32 states, a mixture or more, and the engine native or pomegranate.")
         self.n_states, self.n_mixtures, self.max_iter, self.tol = n_states, n_mixtures, max_iter, tol
         self.variance_floor, self.starved_below, self.engine = variance_floor, starved_below, engine
 
@@ -52,9 +50,7 @@ class LeftRightHMM:
         centre = frames.mean(axis=0, dtype=np.float64)
         frames = frames - centre  # variances come from sums of squares
         segments = self._uniform_segments(frames, lengths)
-        variance = (
-            segments.squares.sum(axis=(0, 1)) / len(frames) if pooled_variance is None else pooled_variance
-        )
+        variance = segments.squares.sum(axis=(0, 1)) / len(frames) if pooled_variance is None else pooled_variance
         floor = np.where(variance > 1e-20 * centre**2, self.variance_floor * variance, 0)
         floor[floor == 0] = CONSTANT_FLOOR
 
@@ -106,9 +102,7 @@ class LeftRightHMM:
         try:
             return import_module(ENGINES[self.engine]).Engine(frames, lengths)
         except ModuleNotFoundError as error:
-            raise Refusal(
-                f"{error.name} is missing: install vocalsift with its 'pomegranate' extra."
-            ) from error
+            raise Refusal(f"{error.name} is missing: install vocalsift with its 'pomegranate' extra.") from error
 
     def _sequences(self, X: Any, lengths: Any) -> tuple[FloatArray, IntArray]:
         frames = np.asarray(X)
@@ -122,8 +116,7 @@ class LeftRightHMM:
         stretched = np.maximum(lengths, self.n_states)
         starts = np.cumsum(lengths) - lengths
         picks = [
-            start + np.arange(new) * old // new
-            for start, old, new in zip(starts, lengths, stretched, strict=True)
+            start + np.arange(new) * old // new for start, old, new in zip(starts, lengths, stretched, strict=True)
         ]
         return frames[np.concatenate(picks)], stretched
 

@@ -20,11 +20,9 @@ class Engine:
         self.bounds = np.concatenate(([0], np.cumsum(lengths)))
         n_blocks, whole = padded_length(len(frames)) // WIDTH, len(frames) // WIDTH
         self.blocks = aligned((n_blocks, frames.shape[1], WIDTH))
-        self.blocks[:whole] = (
-            frames[: whole * WIDTH].reshape(whole, WIDTH, frames.shape[1]).transpose(0, 2, 1)
-        )
+        self.blocks[:whole] = frames[: whole * WIDTH].reshape(whole, WIDTH, frames.shape[1]).transpose(0, 2, 1)
         self.blocks[whole:, :, : len(frames) % WIDTH] = frames[whole * WIDTH :].T
-        self.shares = self.trellis = np.empty((0, 0, 0))
+        self.shares = self.trellis = aligned((0, 0, 0))
 
     def scores(self, model: Parameters) -> FloatArray:
         """Return each sequence's log-likelihood."""
@@ -44,9 +42,7 @@ class Engine:
         """Return the total log-likelihood, and what Baum-Welch needs for its next model."""
         likelihood = float(self.scores(model).sum())
         _posteriors(self.bounds, self.trellis)
-        statistics = Statistics(
-            np.zeros_like(model.weights), np.zeros_like(model.means), np.zeros_like(model.means)
-        )
+        statistics = Statistics(np.zeros_like(model.weights), np.zeros_like(model.means), np.zeros_like(model.means))
         _accumulate(self.blocks, self.trellis[0], self.shares, *statistics)
         return likelihood, statistics
 

@@ -29,9 +29,7 @@ class Statistics(NamedTuple):
     squares: FloatArray
 
 
-def reestimate(
-    statistics: Statistics, n_sequences: int, floor: FloatArray, starved_below: float
-) -> Parameters:
+def reestimate(statistics: Statistics, n_sequences: int, floor: FloatArray, starved_below: float) -> Parameters:
     """Return the parameters of highest expected likelihood whose variances are at least `floor`.
 
     A mixture with fewer than `starved_below` frames takes half of its state's heaviest one.

@@ -62,9 +62,7 @@ def _inner_folds(labels: IntArray, groups: Any, count: int, seed: int) -> list[B
     by_group = np.unique(groups, return_inverse=True)[1]
     for members in [by_group, by_row] if by_group.max() + 1 >= FEWEST_GROUPS else [by_row]:
         masks = [members % count == fold for fold in range(min(count, members.max() + 1))]
-        if usable := [
-            mask for mask in masks if np.bincount(labels[~mask], minlength=labels.max() + 1).min() > 1
-        ]:
+        if usable := [mask for mask in masks if np.bincount(labels[~mask], minlength=labels.max() + 1).min() > 1]:
             return usable
     raise ValueError("Inner validation needs four rows of each class.")
 
@@ -76,14 +74,8 @@ def _candidates(n_classes: int, total_variance: float) -> dict[str, Any]:
 
     even = np.full(n_classes, 1 / n_classes)
     return {
-        **{
-            f"LDA, shrinkage {s}": LinearDiscriminantAnalysis("lsqr", shrinkage=s, priors=even)
-            for s in SHRINKAGES
-        },
-        **{
-            f"ridge, {r} of the variance": RidgeClassifier(r * total_variance, class_weight="balanced")
-            for r in RIDGES
-        },
+        **{f"LDA, shrinkage {s}": LinearDiscriminantAnalysis("lsqr", shrinkage=s, priors=even) for s in SHRINKAGES},
+        **{f"ridge, {r} of the variance": RidgeClassifier(r * total_variance, class_weight="balanced") for r in RIDGES},
     }
 
 
@@ -95,9 +87,7 @@ def _fit_view(
 
     scaling, n_classes = Scaling.fit(features), int(labels.max()) + 1
     standard = np.clip(scaling(features), -CLIP, CLIP).astype(np.float32)
-    axes = randomized_svd(standard, min(components, *standard.shape), n_iter=2, random_state=seed % 2**32)[
-        2
-    ].T
+    axes = randomized_svd(standard, min(components, *standard.shape), n_iter=2, random_state=seed % 2**32)[2].T
     reduced = (standard @ axes).astype(np.float64)
 
     def fitted(classifier: Any, rows: Any) -> tuple[FloatArray, FloatArray]:

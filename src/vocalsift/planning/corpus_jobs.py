@@ -32,9 +32,7 @@ def manifest_job(settings: Settings) -> Job:
         found = list_corpus(settings.corpus.path, settings.corpus)
         refuse_to_work_inside(settings.corpus.path, found)
         described = attrgetter(*Recording.__slots__)
-        signatures = [
-            signature(path) for path in dict.fromkeys(recording.path for recording in found.recordings)
-        ]
+        signatures = [signature(path) for path in dict.fromkeys(recording.path for recording in found.recordings)]
         fingerprint = digest(vars(found) | {"recordings": list(map(described, found.recordings))}, signatures)
     return Job(
         "manifest",

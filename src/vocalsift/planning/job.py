@@ -25,9 +25,7 @@ class Job:
     needs: dict[str, list["Job"]] = field(default_factory=dict)
     modules: tuple[str, ...] = ()  # those that the step imports by name
     depends_on: Any = None  # what else its result depends on, such as the corpus's digest
-    context: dict[str, Any] = field(
-        default_factory=dict
-    )  # what it is told, but its result does not depend on
+    context: dict[str, Any] = field(default_factory=dict)  # what it is told, but its result does not depend on
     threads: int = 1
 
     @property

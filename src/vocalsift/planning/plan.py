@@ -28,9 +28,7 @@ class Plan:
     @cached_property
     def stages(self) -> Stages:
         """Available once the corpus is checked."""
-        return Stages(
-            self.settings, CorpusSummary.from_json(read_json(self.manifest.outputs[1])), self.manifest
-        )
+        return Stages(self.settings, CorpusSummary.from_json(read_json(self.manifest.outputs[1])), self.manifest)
 
     def mark_stale_products(self) -> None:
         """Run before Snakemake looks at any date. Refuses at once a protocol that is known not to work."""
@@ -55,9 +53,7 @@ class Plan:
             return Job("refusal", f"Checking {path}", PRODUCTS[path][0], arguments={"message": str(refusal)})
 
     def stamps(self, first_output: str) -> list[str]:
-        return (
-            [str(stamp)] if first_output in PRODUCTS and (stamp := stamp_path(first_output)).exists() else []
-        )
+        return [str(stamp)] if first_output in PRODUCTS and (stamp := stamp_path(first_output)).exists() else []
 
     def outdated_features(self) -> list[Path]:
         """Return the shards of features that current ones have replaced. They are most of `results/`."""

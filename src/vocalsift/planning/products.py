@@ -1,6 +1,6 @@
 """The files that users ask for by name: tables, predictions, figures, models and the report."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -20,9 +20,7 @@ from vocalsift.systems.feature_sets import FEATURE_SETS
 FIGURES: dict[str, tuple[str, str, dict[str, str]]] = {
     "summary": ("comparisons.summary", "summary", {}),
     "speaker_recall": ("heat_maps.speaker_recall", "speaker_recall", {}),
-    **{
-        f"confusion_{system}": ("heat_maps.confusion", "confusions", {"system": system}) for system in SYSTEMS
-    },
+    **{f"confusion_{system}": ("heat_maps.confusion", "confusions", {"system": system}) for system in SYSTEMS},
     "fig4": ("searches.generations", "generations", {}),
     "fig5": ("comparisons.pairwise", "pairwise_text_dependent", {}),
     "fig6": ("comparisons.pairwise", "pairwise_text_independent", {}),
@@ -60,9 +58,7 @@ def _with_provenance(job: Job, stages: Stages) -> Job:
     return job
 
 
-def _table(
-    recipes: dict[str, Callable[[Stages], Recipe]], name: str, stages: Stages, paths: list[str]
-) -> Job:
+def _table(recipes: Mapping[str, Callable[[Stages], Recipe]], name: str, stages: Stages, paths: list[str]) -> Job:
     builder, needs, arguments = recipes[name](stages)
     job = stages.job(
         "table",
@@ -111,16 +107,13 @@ def _report(stages: Stages, paths: list[str]) -> Job:
     wanted = [
         name
         for name in TABLES
-        if SUBJECTS.get(name, systems[0]) in systems
-        and (name != "uar_by_m" or stages.settings.selection.m_sweep)
+        if SUBJECTS.get(name, systems[0]) in systems and (name != "uar_by_m" or stages.settings.selection.m_sweep)
     ]
     entries = product("tables/summary.json", stages).arguments["entries"]
     tables, left_out = supported(wanted, lambda name: product(f"tables/{name}.json", stages))
     shown = {entry["system"] for entry in entries if entry["protocol"] == stages.headline_protocol}
     figures = [
-        name
-        for name, (_, table, arguments) in FIGURES.items()
-        if table in tables and set(arguments.values()) <= shown
+        name for name, (_, table, arguments) in FIGURES.items() if table in tables and set(arguments.values()) <= shown
     ]
     decisions = [
         f"tables/predictions/{folder}{entry['system']}.json"
@@ -153,7 +146,10 @@ def _entry(
 # By first output: all the outputs, and what makes the job.
 PRODUCTS = dict([
     *(_entry(f"tables/{name}", TABLE_SUFFIXES, partial(_table, TABLES, name)) for name in TABLES),
-    *(_entry(f"tables/predictions/{name}", PREDICTION_SUFFIXES, partial(_table, PREDICTIONS, name)) for name in PREDICTIONS),
+    *(
+        _entry(f"tables/predictions/{name}", PREDICTION_SUFFIXES, partial(_table, PREDICTIONS, name))
+        for name in PREDICTIONS
+    ),
     *(_entry(f"figures/{name}", FIGURE_SUFFIXES, partial(_figure, name)) for name in FIGURES),
     *(_entry(f"models/{system}", (".npz",), partial(_model, system)) for system in SYSTEMS),
     _entry("report", (".html",), _report),

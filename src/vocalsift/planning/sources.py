@@ -50,9 +50,7 @@ def _source(module: str) -> Path | None:
 @cache
 def _imports(module: str) -> tuple[str, ...]:
     found = []
-    for origin, names, plain in _IMPORT.findall(
-        source.read_text("utf-8") if (source := _source(module)) else ""
-    ):
+    for origin, names, plain in _IMPORT.findall(source.read_text("utf-8") if (source := _source(module)) else ""):
         found.append(origin or plain)
         if (package := _source(origin)) and package.name == "__init__.py":
             found += [f"{origin}.{name}" for name in re.findall(r"\w+", names)]

@@ -33,23 +33,17 @@ class Stages:
         self.products: dict[str, Job] = {}
         self.shards: Callable[[str], list[Job]] = cache(self._shards)
 
-    def job(
-        self, step: str, title: str, paths: list[str], keys: Any = (), *, heavy: bool = False, **rest: Any
-    ) -> Job:
+    def job(self, step: str, title: str, paths: list[str], keys: Any = (), *, heavy: bool = False, **rest: Any) -> Job:
         """Return a job that is given the settings under `keys`, and told where the manifest is."""
         rest["context"] = {"manifest": self.manifest.outputs, **rest.get("context", {})}
         rest.setdefault("depends_on", self.corpus.digest)
-        threads = (
-            ALL_THREADS if heavy or (step == "scores" and self.corpus.minutes > SMALL_CORPUS_MINUTES) else 1
-        )
+        threads = ALL_THREADS if heavy or (step == "scores" and self.corpus.minutes > SMALL_CORPUS_MINUTES) else 1
         return Job(step, title, paths, self.settings.only(keys), threads=threads, **rest)
 
     def _shards(self, name: str) -> list[Job]:
         """Return the jobs that extract "voiced" or a feature set. Their key knows nothing of the corpus."""
         keys, modules = (
-            (FEATURE_SETS[name].settings, (FEATURE_SETS[name].module,))
-            if name != "voiced"
-            else (("voicing",), ())
+            (FEATURE_SETS[name].settings, (FEATURE_SETS[name].module,)) if name != "voiced" else (("voicing",), ())
         )
         weights = Path(self.settings.encoder.model)
         local = (
@@ -82,16 +76,10 @@ class Stages:
             sizes |= {"n_repeats": self.settings.bayes.n_repeats, "test_size": self.settings.bayes.test_size}
         random = split in ("holdout", OPTIMISED)
         used = (
-            ("n_repeats", "test_size")
-            if random
-            else ("max_groups", "n_folds")
-            if split.endswith("independent")
-            else ()
+            ("n_repeats", "test_size") if random else ("max_groups", "n_folds") if split.endswith("independent") else ()
         )
         arguments = {"split": split, "domain": domain, "seed": self.settings.seed if random else 0}
-        job = self.job(
-            "folds", f"Making {split} folds", [f"results/folds/{split}/{{key}}.npz"], arguments=arguments
-        )
+        job = self.job("folds", f"Making {split} folds", [f"results/folds/{split}/{{key}}.npz"], arguments=arguments)
         job.settings["folds"] = {name: sizes[name] for name in used}
         return job
 
@@ -108,9 +96,7 @@ class Stages:
         if SYSTEMS[system].uses_frames and "hmm" in keys:
             modules.append(f"vocalsift.models.hmm_{self.settings.hmm.engine}")
         rest["needs"] = self.features(system) | rest.get("needs", {})
-        rest["arguments"] = {"system": system, "domain": MAIN, "speaker_wise": False} | rest.get(
-            "arguments", {}
-        )
+        rest["arguments"] = {"system": system, "domain": MAIN, "speaker_wise": False} | rest.get("arguments", {})
         return self.job(step, title, paths, ["standardise_speakers", *keys], modules=tuple(modules), **rest)
 
     def selection(
@@ -160,9 +146,7 @@ class Stages:
         selection = self.settings.selection
         n_candidates = len(components_named(selection.candidates))
         sizes = sorted({selection.m, *selection.m_sweep, *(m for m in SEARCH_SIZES if m <= n_candidates)})
-        keys = [
-            key for key in SYSTEMS["hmm-ga"].select_settings if key not in ("selection.m", "selection.method")
-        ]
+        keys = [key for key in SYSTEMS["hmm-ga"].select_settings if key not in ("selection.m", "selection.method")]
         paths = ["results/searches/{key}.npz"]
         return self.system_job(
             "searches",
@@ -177,9 +161,7 @@ class Stages:
     def diversity(self) -> Job:
         self._require("bayes-ga-sffs", WHOLE, MAIN)
         if not self.settings.adaptive_ga.utterance_genes:
-            raise Refusal(
-                "The diversity figure shows the GA over utterances, and adaptive_ga.utterance_genes is 0."
-            )
+            raise Refusal("The diversity figure shows the GA over utterances, and adaptive_ga.utterance_genes is 0.")
         keys, paths = SYSTEMS["bayes-ga-sffs"].select_settings, ["results/diversity/{key}.npz"]
         arguments = {"speaker_wise": self.support.unseen_speakers}
         return self.system_job(
@@ -200,18 +182,12 @@ class Stages:
         support, selection = self.corpus.support[domain], self.settings.selection
         fewest, needed = support.fewest[support.first(split)], SYSTEMS[system].fewest_per_label
         if fewest < needed:
-            raise Refusal(
-                f"{system} needs {needed} training utterances of each label, and {split} leaves {fewest}."
-            )
+            raise Refusal(f"{system} needs {needed} training utterances of each label, and {split} leaves {fewest}.")
         if SYSTEMS[system].options.get("static"):
             n_static = sum(position < N_STATIC for position in components_named(selection.candidates))
             if problem := search_problem(selection.method, selection.m_static, n_static):
                 raise Refusal(f"{system} cannot use selection.m_static: {problem}.")
-        if "embedding" in SYSTEMS[system].feature_sets and not (
-            find_spec("transformers") and find_spec("torch")
-        ):
-            raise Refusal(
-                f"{system} needs torch and transformers: install vocalsift with its 'encoder' extra."
-            )
+        if "embedding" in SYSTEMS[system].feature_sets and not (find_spec("transformers") and find_spec("torch")):
+            raise Refusal(f"{system} needs torch and transformers: install vocalsift with its 'encoder' extra.")
         if self.settings.standardise_speakers and not self.corpus.n_speakers:
             raise Refusal("standardise_speakers needs a corpus that names its speakers.")

@@ -33,16 +33,12 @@ def supported(names: Iterable[str], make: Callable[[str], Any]) -> tuple[dict[st
             reasons.append(f"{name} is left out. {refusal}")
     if not made:
         raise Refusal(
-            listing("Nothing is left to show:", reasons)
-            if reasons
-            else "report.systems names no system that it shows."
+            listing("Nothing is left to show:", reasons) if reasons else "report.systems names no system that it shows."
         )
     return made, reasons
 
 
-def _scored(
-    stages: Stages, system: str, protocol: str, as_published: bool = False
-) -> tuple[Job, dict[str, Any]]:
+def _scored(stages: Stages, system: str, protocol: str, as_published: bool = False) -> tuple[Job, dict[str, Any]]:
     split = stages.split(system, protocol)
     as_published = as_published and bool(SYSTEMS[system].select_settings)
     about = {"system": system, "protocol": protocol, "split": split, "as_published": as_published}
@@ -71,15 +67,11 @@ def _pairwise(text_dependent: bool, stages: Stages) -> Recipe:
         HMM_SYSTEMS, lambda s: {d: stages.scores(s, split, d, as_published=as_published) for d in domains}
     )
     needs = {f"{system} {domain}": job for system, jobs in by_system.items() for domain, job in jobs.items()}
-    return Recipe(
-        "pairwise.pairwise", needs, {"split": split, "as_published": as_published, "left_out": left_out}
-    )
+    return Recipe("pairwise.pairwise", needs, {"split": split, "as_published": as_published, "left_out": left_out})
 
 
 def _compared(builder: str, headline_only: bool, stages: Stages) -> Recipe:
-    protocols = dict.fromkeys(
-        [stages.headline_protocol] + ([] if headline_only else [stages.settings.protocol])
-    )
+    protocols = dict.fromkeys([stages.headline_protocol] + ([] if headline_only else [stages.settings.protocol]))
     by_name = {
         f"{system} under {protocol}": (system, protocol)
         for protocol in protocols
@@ -114,9 +106,7 @@ def _optimism(stages: Stages) -> Recipe:
 
 def _beside_published(stages: Stages) -> Recipe:
     systems = [system for system in PAPER_TABLES.values() if system in stages.settings.report.systems]
-    made, left_out = supported(
-        systems, lambda system: _scored(stages, system, "paper", stages.settings.as_published)
-    )
+    made, left_out = supported(systems, lambda system: _scored(stages, system, "paper", stages.settings.as_published))
     arguments = {"left_out": left_out, "protocol": "paper", "as_published": stages.settings.as_published}
     return Recipe("quoted.beside_published", {system: job for system, (job, _) in made.items()}, arguments)
 
@@ -181,9 +171,7 @@ TABLES: dict[str, Callable[[Stages], Recipe]] = {
 # The system that a table is about. The report leaves out the tables of systems that it does not compare.
 SUBJECTS = {
     **{f"table{number}": system for number, system in PAPER_TABLES.items()},
-    **dict.fromkeys(
-        ["table1", "generations", "searches", "uar_by_m", "stability", "published_components"], "hmm-ga"
-    ),
+    **dict.fromkeys(["table1", "generations", "searches", "uar_by_m", "stability", "published_components"], "hmm-ga"),
     **dict.fromkeys(["pairwise_text_dependent", "pairwise_text_independent"], "hmm-ga"),
     **dict.fromkeys(["bayes_features", "trimmed", "diversity"], "bayes-ga-sffs"),
 }

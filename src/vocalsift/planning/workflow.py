@@ -55,6 +55,13 @@ class Planned:
         return self._job(wildcards).threads
 
 
+def _is_news(record: logging.LogRecord) -> bool:
+    """Drop the scheduler's chatter and, once a job has refused its input, Snakemake's account of the failed command."""
+    if record.levelno >= logging.ERROR:
+        return not working_folder.refusals()
+    return not str(record.msg).startswith(("Select jobs to", "Execute ", "Shutting down"))
+
+
 class Run:
     """The hooks of one run of the workflow."""
 
@@ -64,8 +71,7 @@ class Run:
     def start(self, logger: logging.Logger) -> None:
         with refusals_end_the_run():
             self._lock = working_folder.claim()
-        # A refusal says all there is to say, so Snakemake's account of the failed command is dropped.
-        logger.addFilter(lambda record: record.levelno < logging.ERROR or not working_folder.refusals())
+        logger.addFilter(_is_news)
 
     def fail(self) -> None:
         for message in working_folder.refusals():
@@ -83,9 +89,7 @@ class Run:
             "standardise_speakers": settings.standardise_speakers,
         }
         lines += [CAVEATS[caveat] for caveat, holds in caveats.items() if holds]
-        print(
-            "\n".join([f"\nResults are in {Path.cwd()}:", *(f"  {line}" for line in lines)]), file=sys.stderr
-        )
+        print("\n".join([f"\nResults are in {Path.cwd()}:", *(f"  {line}" for line in lines)]), file=sys.stderr)
 
     def _outcome(self, first: str) -> str:
         outputs = PRODUCTS[first][0]
@@ -98,9 +102,5 @@ class Run:
             *about["notes"],
             *([CAVEATS["as_published"]] if "as_published" in about["caveats"] else []),
         ]
-        return " ".join(
-            [
-                f"{outputs[1]}: {about['system']} has {about['uar']:.1f}% UAR on {about['n']} utterances ({about['split']}).",
-                *remarks,
-            ]
-        )
+        rate = f"{about['system']} has {about['uar']:.1f}% UAR on {about['n']} utterances ({about['split']})."
+        return " ".join([f"{outputs[1]}:", rate, *remarks])

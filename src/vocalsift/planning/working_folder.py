@@ -21,13 +21,9 @@ def claim() -> FileLock:
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        raise Refusal(
-            "Another run is at work in this folder. Wait for it to end, or use another folder."
-        ) from None
+        raise Refusal("Another run is at work in this folder. Wait for it to end, or use another folder.") from None
     debris = [
-        path
-        for folder in ("results", "tables", "figures", "models")
-        for path in Path(folder).rglob(f".*{PARTIAL}")
+        path for folder in ("results", "tables", "figures", "models") for path in Path(folder).rglob(f".*{PARTIAL}")
     ]
     for path in [*debris, *Path().glob(f".*{PARTIAL}"), *REFUSALS.glob("*")]:
         shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink(missing_ok=True)

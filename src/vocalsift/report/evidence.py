@@ -47,9 +47,7 @@ class Evidence:
 
     def counts(self, name: str) -> IntArray:
         scores = self.scores(name)
-        return confusion_counts(
-            self.design.labels[scores.rows], scores.predicted, len(self.design.label_names)
-        )
+        return confusion_counts(self.design.labels[scores.rows], scores.predicted, len(self.design.label_names))
 
     def rates(self, name: str) -> dict[str, Any]:
         return overall_rates(self.scores(name), self.design.labels, self.design.speakers)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 
 from vocalsift.base.spreadsheets import csv_text
-from vocalsift.report.table import Table
+from vocalsift.report.table import Cell, Table
 
 # These change what the numbers mean, so they go into the CSV itself, which is often copied alone.
 MARKED_IN_CSV = ("as_published", "standardise_speakers")
@@ -31,13 +31,8 @@ def to_csv(table: Table) -> str:
 
 def to_json(table: Table) -> str:
     described = {"title": table.title, "caveats": table.caveats, "notes": table.notes, **table.about}
-    head = json.dumps(
-        described | {"decimals": table.decimals, "columns": table.columns}, indent=1, ensure_ascii=False
-    )
-    rounded = (
-        [round(cell, table.decimals) if isinstance(cell, float) else cell for cell in row]
-        for row in table.rows
-    )
+    head = json.dumps(described | {"decimals": table.decimals, "columns": table.columns}, indent=1, ensure_ascii=False)
+    rounded = ([round(cell, table.decimals) if isinstance(cell, float) else cell for cell in row] for row in table.rows)
     rows = ",\n".join(f"  {json.dumps(row, ensure_ascii=False)}" for row in rounded)
     return f'{head.removesuffix("}").rstrip()},\n "rows": [\n{rows}\n ]\n}}\n'
 
@@ -47,11 +42,9 @@ def numeric_columns(table: Table) -> list[bool]:
 
 
 def _lines(table: Table, escape: Callable[[str], str], separator: str) -> list[str]:
-    cells = [[escape(table.text(cell)) for cell in row] for row in [table.columns, *table.rows]]
+    cells = [[escape(table.text(cell)) for cell in row] for row in [list[Cell](table.columns), *table.rows]]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return [
-        separator.join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)) for row in cells
-    ]
+    return [separator.join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)) for row in cells]
 
 
 def to_plain(table: Table) -> str:
@@ -59,9 +52,7 @@ def to_plain(table: Table) -> str:
 
 
 def _markdown(text: str) -> str:
-    return re.sub(
-        r"([\\`*\[\]|$~]|(?<!\w)_|_(?!\w))", r"\\\1", html.escape(" ".join(text.split()), quote=False)
-    )
+    return re.sub(r"([\\`*\[\]|$~]|(?<!\w)_|_(?!\w))", r"\\\1", html.escape(" ".join(text.split()), quote=False))
 
 
 def to_markdown(table: Table) -> str:

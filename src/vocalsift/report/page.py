@@ -46,10 +46,7 @@ def render_page(
         ],
         banners=[
             *summary.warnings,
-            *(
-                [CAVEATS["as_published"] + " It applies to the papers' tables below."]
-                * settings["as_published"]
-            ),
+            *([CAVEATS["as_published"] + " It applies to the papers' tables below."] * settings["as_published"]),
             *corpus.warnings,
         ],
         left_out=[*(note for note in summary.notes if " is left out. " in note), *left_out],
@@ -68,7 +65,5 @@ def render_page(
 
 def _published(number: str) -> Table:
     citation, labels = published.source(number)
-    rows: list[list[Cell]] = [
-        [label, *row] for label, row in zip(labels, published.CONFUSIONS[number], strict=True)
-    ]
+    rows: list[list[Cell]] = [[label, *row] for label, row in zip(labels, published.CONFUSIONS[number], strict=True)]
     return Table(f"Published: Table {number} of {citation}", ["true", *labels], rows)

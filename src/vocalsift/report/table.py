@@ -18,9 +18,7 @@ class Table:
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Table":
-        own = {
-            name: values.pop(name) for name in ("title", "columns", "rows", "notes", "caveats", "decimals")
-        }
+        own = {name: values.pop(name) for name in ("title", "columns", "rows", "notes", "caveats", "decimals")}
         return cls(**own, about=values)
 
     @property
@@ -38,7 +36,7 @@ class Table:
 CAVEATS = {
     "synthetic": "Synthetic corpus: this says nothing about real speech.",
     "as_published": "as_published: selection saw the test data, so this is optimistic.",
-    "standardise_speakers": "standardise_speakers: each speaker was standardised by their own audio, which is an easier task.",
+    "standardise_speakers": "standardise_speakers: each speaker is standardised by their own audio, an easier task.",
     "published": "Published figures, quoted and not computed here.",
 }
 

@@ -6,7 +6,7 @@ from vocalsift.systems.timeline import Segment
 
 
 def intervals(segments: list[Segment]) -> list[tuple[float, float, str]]:
-    """Return stretches that neither overlap nor leave gaps. Overlapping segments part halfway, and a gap has no label."""
+    """Return stretches that tile the recording. Overlapping segments part halfway, and a gap has no label."""
     pieces, start = [], 0.0
     for segment, following in pairwise([*segments, None]):
         assert segment is not None

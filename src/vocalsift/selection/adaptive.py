@@ -61,9 +61,7 @@ def adaptive_search(
         if adaptive and not low_diversity <= spread[-1] / spread[0] <= high_diversity:
             step = factor if spread[-1] / spread[0] < low_diversity else 1 / factor
             probabilities = np.clip(probabilities * step, starting, 1)
-        chromosomes = np.sort(
-            _mutate(_cross(chromosomes, probabilities[0], rng), n_items, probabilities[1], rng)
-        )
+        chromosomes = np.sort(_mutate(_cross(chromosomes, probabilities[0], rng), n_items, probabilities[1], rng))
     rate(chromosomes)
     best = max(sorted(known), key=known.__getitem__)
     return Removal(np.array(best), known[best], np.array(spread) / (spread[0] or 1))
@@ -74,9 +72,7 @@ def diversity(chromosomes: IntArray) -> float:
     points = chromosomes.astype(np.float64)
     products = points @ points.T  # exact, as these are whole numbers
     squares = np.diag(products)
-    return float(
-        np.sqrt(squares + squares[:, None] - 2 * products).sum() / max(len(points) * (len(points) - 1), 1)
-    )
+    return float(np.sqrt(squares + squares[:, None] - 2 * products).sum() / max(len(points) * (len(points) - 1), 1))
 
 
 def _repeats(chromosomes: IntArray) -> BoolArray:
@@ -98,9 +94,7 @@ def _first_population(n_items: int, n_genes: int, population: int, rng: np.rando
         return np.array(list(itertools.combinations(range(n_items), n_genes)))
     chromosomes = np.empty((0, n_genes), dtype=np.int64)
     while missing := population - len(chromosomes):
-        chromosomes = np.unique(
-            np.vstack([chromosomes, _random_chromosomes(n_items, n_genes, missing, rng)]), axis=0
-        )
+        chromosomes = np.unique(np.vstack([chromosomes, _random_chromosomes(n_items, n_genes, missing, rng)]), axis=0)
     return chromosomes
 
 
@@ -111,9 +105,7 @@ def _cross(chromosomes: IntArray, probability: float, rng: np.random.Generator) 
     cuts = rng.random((half, parents.shape[1])) < 0.5
     swapped = (np.cumsum(cuts, axis=1) % 2 == 1) & (rng.random((half, 1)) < probability)
     first, second = parents[:half], parents[half : 2 * half]
-    children = np.vstack(
-        [np.where(swapped, second, first), np.where(swapped, first, second), parents[2 * half :]]
-    )
+    children = np.vstack([np.where(swapped, second, first), np.where(swapped, first, second), parents[2 * half :]])
     return np.where(_repeats(children)[:, None], parents, children)
 
 

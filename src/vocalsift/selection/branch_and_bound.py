@@ -14,9 +14,7 @@ def branch_and_bound(scatter: Scatter, m: int) -> Found:
     best = forward(scatter, m).components
     history = [scatter.j1(best)]
 
-    def descend(
-        precision: FloatArray, weights: FloatArray, value: float, kept: list[int], free: IntArray
-    ) -> None:
+    def descend(precision: FloatArray, weights: FloatArray, value: float, kept: list[int], free: IntArray) -> None:
         """`precision` and `weights` describe the `free` components, each of which may yet be dropped."""
         nonlocal best
         to_drop = len(kept) + len(free) - m

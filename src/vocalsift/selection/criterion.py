@@ -25,9 +25,7 @@ class Gaussians(NamedTuple):
             members = features[labels == label]
             fitted.counts[label], fitted.means[label] = len(members), members.mean(axis=0)
             deviations = members - fitted.means[label]
-            fitted.covariances[label] = (deviations.T @ deviations + kappa * np.eye(size)) / (
-                len(members) - 1 + kappa
-            )
+            fitted.covariances[label] = (deviations.T @ deviations + kappa * np.eye(size)) / (len(members) - 1 + kappa)
         return fitted
 
 

@@ -78,9 +78,7 @@ class SeparabilitySelector(_Selector):
         scatter = Scatter.from_sums(sum(sums, next(sums)), self.ridge)
         ga = {name: getattr(self, name) for name in ("population", "generations", "crossover", "mutation")}
         m = min(self.m, scatter.size)
-        chosen, self.history_ = search(
-            scatter, m, self.method, self.random_state, ga=ga, restarts=self.restarts
-        )
+        chosen, self.history_ = search(scatter, m, self.method, self.random_state, ga=ga, restarts=self.restarts)
         self.support_, self.j1_ = np.isin(np.arange(scatter.size), chosen), scatter.j1(chosen)
         return self
 
@@ -109,9 +107,7 @@ class FloatingSelector(_Selector):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         if min(self.max_features, self.n_repeats) < 1 or not 0 < self.test_size < 1 or self.kappa <= 0:
-            raise Refusal(
-                "max_features, n_repeats and kappa must be positive, and test_size between 0 and 1."
-            )
+            raise Refusal("max_features, n_repeats and kappa must be positive, and test_size between 0 and 1.")
         X, labels = self._validated(X, y)
         check_consistent_length(X, groups)
         held_out = random_splits(labels, groups, self.n_repeats, self.test_size, self.random_state)

@@ -124,9 +124,7 @@ def _without_utterances(
                 correct[row] = -np.inf
                 continue
             freedom, new_freedom = n - 1 + kappa, left - 1 + kappa
-            constant = (
-                log_determinants[label] + size * math.log(freedom / new_freedom) + math.log(n / left**3)
-            )
+            constant = log_determinants[label] + size * math.log(freedom / new_freedom) + math.log(n / left**3)
             drift = 0.0
             for a in range(g):
                 offsets[a] = shifts[a] = 0.0

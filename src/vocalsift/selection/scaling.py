@@ -28,9 +28,7 @@ class Scaling(NamedTuple):
             own_mean = np.sum(part, axis=0, where=present, dtype=np.float64) / np.maximum(own_count, 1)
             share = own_count / np.maximum(count + own_count, 1)
             squares = (
-                squares
-                + np.sum((part - own_mean) ** 2, axis=0, where=present)
-                + (own_mean - mean) ** 2 * count * share
+                squares + np.sum((part - own_mean) ** 2, axis=0, where=present) + (own_mean - mean) ** 2 * count * share
             )
             n_rows, count, mean = n_rows + len(part), count + own_count, mean + (own_mean - mean) * share
         spread = np.sqrt(squares / n_rows)

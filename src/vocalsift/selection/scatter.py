@@ -27,9 +27,7 @@ class ScatterSums:
         return cls(members.sum(axis=1), members @ frames, frames.T @ frames)
 
     def __add__(self, other: "ScatterSums") -> "ScatterSums":
-        return ScatterSums(
-            self.counts + other.counts, self.totals + other.totals, self.products + other.products
-        )
+        return ScatterSums(self.counts + other.counts, self.totals + other.totals, self.products + other.products)
 
 
 class Scatter(NamedTuple):

@@ -14,9 +14,7 @@ from vocalsift.selection.scatter import Found, Scatter
 from vocalsift.selection.stepwise import backward, forward
 
 
-def search(
-    scatter: Scatter, m: int, method: str, seed: Any, *, ga: Mapping[str, Any], restarts: int
-) -> Found:
+def search(scatter: Scatter, m: int, method: str, seed: Any, *, ga: Mapping[str, Any], restarts: int) -> Found:
     """Choose `m` components. `ga` holds the options of `genetic`, and `restarts` is that of `exchange`."""
     if problem := search_problem(method, m, scatter.size):
         raise Refusal(problem)
@@ -25,6 +23,4 @@ def search(
         return genetic(scatter, m, rng, **ga)
     if method == "exchange":
         return exchange(scatter, m, rng, restarts=restarts)
-    return {"forward": forward, "backward": backward, "branch-and-bound": branch_and_bound}[method](
-        scatter, m
-    )
+    return {"forward": forward, "backward": backward, "branch-and-bound": branch_and_bound}[method](scatter, m)

@@ -11,9 +11,4 @@ def run(task: Task) -> None:
     data = dataset(task)
     trial = Trial(data, np.arange(len(data.labels)), task.settings)
     trial.remove_features()
-    task.save(
-        {
-            name: trial.worst("utterance", adaptive=name == "adaptive").diversity
-            for name in ("fixed", "adaptive")
-        }
-    )
+    task.save({name: trial.worst("utterance", adaptive=name == "adaptive").diversity for name in ("fixed", "adaptive")})

@@ -17,9 +17,7 @@ def run(task: Task) -> None:
     row = np.argsort([utterance.seconds for utterance in utterances], kind="stable")[len(utterances) // 2]
     voicing = Voicing.from_array(Store(task.inputs["voiced"])[utterances[row].digest][:, :MOST_FRAMES])
     n_frames = len(voicing.kept)
-    middles = read_utterance(utterances[row], task.arguments["rate"])[hop : hop * (n_frames + 1)].reshape(
-        n_frames, hop
-    )
+    middles = read_utterance(utterances[row], task.arguments["rate"])[hop : hop * (n_frames + 1)].reshape(n_frames, hop)
     contours = {
         "decibels": voicing.decibels,
         "f0": voicing.f0,

@@ -14,9 +14,7 @@ def run(task: Task) -> None:
     module, function = arguments.pop("drawer").split(".")
     draw = getattr(import_module(f"vocalsift.report.figures.{module}"), function)
     table = Table.from_json(read_json(task.inputs["table"][0]))
-    images = rendered(
-        lambda: draw(table, **arguments), table, [Path(path).suffix[1:] for path in task.outputs]
-    )
+    images = rendered(lambda: draw(table, **arguments), table, [Path(path).suffix[1:] for path in task.outputs])
     task.before_publishing()
     for path, image in zip(task.outputs, images, strict=True):
         with atomic(path) as temporary:

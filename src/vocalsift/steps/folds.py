@@ -6,8 +6,4 @@ from vocalsift.steps.task import Task
 
 
 def run(task: Task) -> None:
-    task.save(
-        make_folds(
-            task.arguments["split"], design(task), task.settings.folds, task.arguments["seed"]
-        )._asdict()
-    )
+    task.save(make_folds(task.arguments["split"], design(task), task.settings.folds, task.arguments["seed"])._asdict())

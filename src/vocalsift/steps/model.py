@@ -13,9 +13,7 @@ from vocalsift.systems.model_file import Description, save_model
 
 def run(task: Task) -> None:
     system, data, corpus = SYSTEMS[task.arguments["system"]], dataset(task), corpus_summary(task)
-    fitted = system.recipe.fit(
-        system, data, np.arange(len(data.labels)), selections(task, 1)[0], task.settings
-    )
+    fitted = system.recipe.fit(system, data, np.arange(len(data.labels)), selections(task, 1)[0], task.settings)
     scores = Scores(**task.load("scores"))
     description = Description(
         system=task.arguments["system"],

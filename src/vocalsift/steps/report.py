@@ -12,8 +12,6 @@ from vocalsift.steps.task import Task
 def run(task: Task) -> None:
     tables = {Path(path).stem: Table.from_json(read_json(path)) for path in task.inputs["tables"]}
     figures = {Path(path).stem: Path(path).read_bytes() for path in task.inputs["figures"]}
-    page = render_page(
-        corpus_summary(task), tables, figures, task.arguments["provenance"], task.arguments["left_out"]
-    )
+    page = render_page(corpus_summary(task), tables, figures, task.arguments["provenance"], task.arguments["left_out"])
     task.before_publishing()
     write_text(task.outputs[0], page)

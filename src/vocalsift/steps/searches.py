@@ -22,6 +22,8 @@ def run(task: Task) -> None:
     )
     trials = list(itertools.product(task.arguments["sizes"], METHODS))
     values = task.workers.map(
-        lambda trial: scatter.j1(configured_search(scatter, *trial, settings).components), trials, "searches"
+        lambda trial: scatter.j1(configured_search(scatter, trial[0], trial[1], settings).components),
+        trials,
+        "searches",
     )
     task.save({"m": [m for m, _ in trials], "method": [method for _, method in trials], "j1": list(values)})

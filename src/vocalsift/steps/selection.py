@@ -10,6 +10,4 @@ from vocalsift.systems import SYSTEMS
 def run(task: Task) -> None:
     system, trains = SYSTEMS[task.arguments["system"]], Folds(**task.load("folds")).trains
     chosen = system.recipe.select(system, dataset(task), trains, task.settings, task.workers)
-    task.save(
-        {name: array for fold, own in enumerate(chosen) for name, array in nest(str(fold), own).items()}
-    )
+    task.save({name: array for fold, own in enumerate(chosen) for name, array in nest(str(fold), own).items()})

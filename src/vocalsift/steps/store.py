@@ -19,16 +19,12 @@ from vocalsift.base.files import atomic
 KEPT_BYTES = 400 << 20
 
 
-def write_shard(
-    path: str, arrays: Iterable[tuple[str, FloatArray]], columns: list[str] | None = None
-) -> None:
+def write_shard(path: str, arrays: Iterable[tuple[str, FloatArray]], columns: list[str] | None = None) -> None:
     """Write an npz file member by member or, given `columns`, a parquet table with a row for each vector."""
     with atomic(path) as temporary:
         if columns:
             digests, rows = zip(*arrays, strict=True)
-            table = pyarrow.table(
-                {"digest": digests, **dict(zip(columns, np.array(rows).T.copy(), strict=True))}
-            )
+            table = pyarrow.table({"digest": digests, **dict(zip(columns, np.array(rows).T.copy(), strict=True))})
             pyarrow.parquet.write_table(table, temporary)
             return
         with zipfile.ZipFile(temporary, "w") as archive:
@@ -46,15 +42,12 @@ class Store:
         self._kept_bytes = 0
         for path in paths:
             if Path(path).suffix == ".parquet":
-                digests, *columns = (
-                    pyarrow.parquet.ParquetFile(path).read(use_threads=False).to_pydict().values()
-                )
+                digests, *columns = pyarrow.parquet.ParquetFile(path).read(use_threads=False).to_pydict().values()
                 self._kept |= zip(digests, np.array(columns).T, strict=True)
             else:
                 with zipfile.ZipFile(path) as archive:
                     self._places |= {
-                        Path(m.filename).stem: (path, m.header_offset, m.file_size)
-                        for m in archive.infolist()
+                        Path(m.filename).stem: (path, m.header_offset, m.file_size) for m in archive.infolist()
                     }
 
     def __contains__(self, digest: str) -> bool:

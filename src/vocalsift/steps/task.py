@@ -24,9 +24,7 @@ class Task:
     before_publishing: Callable[[], None]  # a step that writes a product calls this first
 
     @classmethod
-    def from_specification(
-        cls, job: dict[str, Any], threads: int, before_publishing: Callable[[], None]
-    ) -> "Task":
+    def from_specification(cls, job: dict[str, Any], threads: int, before_publishing: Callable[[], None]) -> "Task":
         settings = Settings.exactly(job["settings"])
         return cls(
             settings,

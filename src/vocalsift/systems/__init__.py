@@ -78,9 +78,7 @@ SYSTEMS = {
     "bayes-ga-sffs": System(
         "Bayes classifier after the GA and SFFS", *_BAYES, ("seed", "bayes", "adaptive_ga"), 2, {"trim": True}
     ),
-    "acoustic": System(
-        "Acoustic statistics, linear classifier", _LINEAR, ("acoustic",), ("seed", "linear"), (), 4
-    ),
+    "acoustic": System("Acoustic statistics, linear classifier", _LINEAR, ("acoustic",), ("seed", "linear"), (), 4),
     "encoder": System(
         "Pretrained encoder with acoustic statistics",
         _LINEAR,

@@ -65,9 +65,7 @@ class Trial:
         return removed
 
 
-def select(
-    system: System, data: Dataset, trains: list[IntArray], settings: Settings, workers: Workers
-) -> list[Arrays]:
+def select(system: System, data: Dataset, trains: list[IntArray], settings: Settings, workers: Workers) -> list[Arrays]:
     def select_one(train: IntArray) -> Arrays:
         trial = Trial(data, train, settings)
         removed = (
@@ -75,9 +73,7 @@ def select(
             if system.options.get("trim")
             else {}
         )
-        chosen, _ = floating_search(
-            trial.criterion().toggled, len(trial.columns), settings.bayes.max_features
-        )
+        chosen, _ = floating_search(trial.criterion().toggled, len(trial.columns), settings.bayes.max_features)
         return {"features": trial.columns[chosen], **removed}
 
     return list(workers.map(select_one, trains, "folds"))
@@ -103,9 +99,7 @@ def _preparation(data: Dataset, train: IntArray, settings: Settings) -> Arrays:
 
 
 def _standardised(data: Dataset, rows: IntArray, preparation: Arrays, settings: Settings) -> FloatArray:
-    return Scaling(preparation["mean"], preparation["scale"])(
-        _compressed(data, preparation["typical"], settings)[rows]
-    )
+    return Scaling(preparation["mean"], preparation["scale"])(_compressed(data, preparation["typical"], settings)[rows])
 
 
 def _positive(features: FloatArray) -> FloatArray:

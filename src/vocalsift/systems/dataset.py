@@ -29,9 +29,7 @@ class Dataset:
     def vectors(self, feature_set: str) -> FloatArray:
         """Return every row's features as they were extracted. Pass them through `by_speaker` before use."""
         if feature_set not in self._vectors:
-            self._vectors[feature_set] = np.array(
-                [self.read(feature_set, row) for row in range(len(self.labels))]
-            )
+            self._vectors[feature_set] = np.array([self.read(feature_set, row) for row in range(len(self.labels))])
         return self._vectors[feature_set]
 
     def by_speaker(self, vectors: FloatArray) -> FloatArray:
@@ -53,6 +51,6 @@ class Dataset:
 
     def _frame_scaling(self, speaker: str) -> Scaling:
         if speaker not in self._frame_scalings:
-            rows = np.flatnonzero((self.speakers == speaker) & self.reference)
+            rows = np.flatnonzero((self.speakers == speaker) & self.reference).tolist()
             self._frame_scalings[speaker] = Scaling.fit_parts(self.read("frames", row) for row in rows)
         return self._frame_scalings[speaker]

@@ -15,9 +15,7 @@ from vocalsift.systems.feature_sets import FEATURE_SETS
 def frame_blocks(audio: Audio, settings: Settings) -> Iterator[tuple[FloatArray, FloatArray]]:
     """Yield times and components, a few seconds at a time."""
     voicing = _voicing(audio, settings)
-    for numbers, block in frames.frame_components(
-        audio.signal, audio.rate, voicing, emphasis=settings.emphasis
-    ):
+    for numbers, block in frames.frame_components(audio.signal, audio.rate, voicing, emphasis=settings.emphasis):
         yield frame_times(numbers), block
 
 

@@ -57,6 +57,4 @@ def _sums(data: Dataset, rows: tuple[int, ...], components: IntArray) -> Scatter
 
 
 def configured_search(scatter: Scatter, m: int, method: str, settings: Settings) -> Found:
-    return search(
-        scatter, m, method, settings.seed, ga=vars(settings.ga), restarts=settings.selection.restarts
-    )
+    return search(scatter, m, method, settings.seed, ga=vars(settings.ga), restarts=settings.selection.restarts)

@@ -12,9 +12,7 @@ from vocalsift.systems import System, frame_selection
 from vocalsift.systems.dataset import Dataset
 
 
-def select(
-    system: System, data: Dataset, trains: list[IntArray], settings: Settings, workers: Workers
-) -> list[Arrays]:
+def select(system: System, data: Dataset, trains: list[IntArray], settings: Settings, workers: Workers) -> list[Arrays]:
     static = system.options.get("static", False)
     m = settings.selection.m_static if static else settings.selection.m
     candidates = frame_selection.candidates(settings, static=static)
@@ -34,19 +32,15 @@ def fit(system: System, data: Dataset, train: IntArray, selection: Arrays, setti
     classes = [_sequences(data, train[data.labels[train] == label], components) for label in labels]
     n_frames = sum(len(frames) for frames, _ in classes)
     mean = sum(frames.sum(axis=0, dtype=np.float64) for frames, _ in classes) / n_frames
-    variance = sum(np.sum((frames - mean) ** 2, axis=0) for frames, _ in classes) / n_frames
-    models = [
-        LeftRightHMM(**vars(settings.hmm)).fit(*own, pooled_variance=variance).parameters_ for own in classes
-    ]
+    variance = np.sum([np.sum((frames - mean) ** 2, axis=0) for frames, _ in classes], axis=0) / n_frames
+    models = [LeftRightHMM(**vars(settings.hmm)).fit(*own, pooled_variance=variance).parameters_ for own in classes]
     stacked = {name: np.array([getattr(model, name) for model in models]) for name in Parameters._fields}
     return {"components": components, "labels": labels, **stacked}
 
 
 def score(system: System, data: Dataset, rows: IntArray, fitted: Arrays, settings: Settings) -> FloatArray:
     """Return log-likelihoods per frame, so that one temperature suits short and long utterances alike."""
-    models = [
-        Parameters(*values) for values in zip(*(fitted[name] for name in Parameters._fields), strict=True)
-    ]
+    models = [Parameters(*values) for values in zip(*(fitted[name] for name in Parameters._fields), strict=True)]
     frames, lengths = _sequences(data, rows, fitted["components"])
     scores = np.full((len(rows), data.n_labels), -np.inf)
     scores[:, fitted["labels"]] = LeftRightHMM(**vars(settings.hmm)).score_under(models, frames, lengths)

@@ -9,9 +9,7 @@ from vocalsift.systems.dataset import Dataset
 
 def fit(system: System, data: Dataset, train: IntArray, selection: Arrays, settings: Settings) -> Arrays:
     views = [data.by_speaker(data.vectors(name))[train] for name in system.feature_sets]
-    models = fit_views(
-        views, data.labels[train], data.speakers[train], seed=settings.seed, **vars(settings.linear)
-    )
+    models = fit_views(views, data.labels[train], data.speakers[train], seed=settings.seed, **vars(settings.linear))
     fitted: Arrays = {}
     for name, model in zip(system.feature_sets, models, strict=True):
         fitted |= nest(name, model._asdict())
@@ -20,7 +18,6 @@ def fit(system: System, data: Dataset, train: IntArray, selection: Arrays, setti
 
 def score(system: System, data: Dataset, rows: IntArray, fitted: Arrays, settings: Settings) -> FloatArray:
     first, *rest = (
-        Linear(**unnest(name, fitted)).scores(data.by_speaker(data.vectors(name))[rows])
-        for name in system.feature_sets
+        Linear(**unnest(name, fitted)).scores(data.by_speaker(data.vectors(name))[rows]) for name in system.feature_sets
     )
     return sum(rest, first)

@@ -35,9 +35,7 @@ class Description(BaseModel):
 def _checksum(text: str, fitted: Arrays) -> str:
     checksum = hashlib.sha256(text.encode())
     for name in sorted(fitted):
-        checksum.update(
-            f"{name}{fitted[name].shape}{fitted[name].dtype.str}".encode() + fitted[name].tobytes()
-        )
+        checksum.update(f"{name}{fitted[name].shape}{fitted[name].dtype.str}".encode() + fitted[name].tobytes())
     return checksum.hexdigest()
 
 
@@ -49,7 +47,7 @@ def save_model(path: str | Path, description: Description, fitted: Arrays) -> No
         "checksum": _checksum(text, fitted),
     }
     with atomic(path) as temporary, temporary.open("wb") as file:
-        np.savez_compressed(file, **header, **nest("fitted", fitted))
+        np.savez_compressed(file, **{**header, **nest("fitted", fitted)})
 
 
 def read_model(path: str | Path) -> tuple[Description, Arrays]:
@@ -84,7 +82,5 @@ def read_model(path: str | Path) -> tuple[Description, Arrays]:
     ):
         raise foreign from None
     if description.system not in SYSTEMS:
-        raise Refusal(
-            f"{path} holds the system {description.system}, from a newer vocalsift. Upgrade to open it."
-        )
+        raise Refusal(f"{path} holds the system {description.system}, from a newer vocalsift. Upgrade to open it.")
     return description, fitted

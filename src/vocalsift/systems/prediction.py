@@ -48,9 +48,7 @@ class Model:
             update={"hmm": self.settings.hmm.model_copy(update={"engine": "native"})}
         )
         self._system = SYSTEMS[self.description.system]
-        self._reference = [
-            self._utterance(*(item if isinstance(item, tuple) else (item, None))) for item in reference
-        ]
+        self._reference = [self._utterance(*(item if isinstance(item, tuple) else (item, None))) for item in reference]
         if self.settings.standardise_speakers and len(self._reference) < 2:
             raise Refusal(
                 f"{path} standardises each speaker, so it needs two or more reference recordings of them (--reference)."
@@ -72,8 +70,8 @@ class Model:
         heard = read_audio(audio, self.rate) if rate is None else array_audio(audio, rate, self.rate)
         if heard.source.rate < self.rate:
             raise Refusal(
-                f"its rate of {heard.source.rate} Hz has less bandwidth than the {self.rate} Hz that the model was trained "
-                "on; train one with `corpus.rate: 8000` in config.yaml"
+                f"its rate of {heard.source.rate} Hz has less bandwidth than the {self.rate} Hz that the model was "
+                "trained on; train one with `corpus.rate: 8000` in config.yaml"
             )
         return heard
 

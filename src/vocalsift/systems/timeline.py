@@ -39,9 +39,7 @@ def timeline(
 ) -> Iterator[Segment]:
     """Yield segments of `length` seconds every `hop`, of a path or of samples. The last ends with the recording."""
     if not (SHORTEST_MS / 1000 <= length <= 600 and 0.01 <= hop <= 1e6):
-        raise Refusal(
-            f"A segment lasts from 0.03 to 600 seconds and a hop at least 0.01, not {length} and {hop}."
-        )
+        raise Refusal(f"A segment lasts from 0.03 to 600 seconds and a hop at least 0.01, not {length} and {hop}.")
     with naming(audio):
         signal = model.listen(audio, rate).signal
     size, step = round(length * model.rate), round(hop * model.rate)

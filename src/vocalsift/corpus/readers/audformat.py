@@ -44,8 +44,7 @@ def read(path: Path) -> Listing:
         raise Refusal(f"{header} has no table with a column or scheme named {' or '.join(NAMES['label'])}.")
     for index, (row, _) in values["label"].items():
         found = {
-            role: (known.get(index) or known.get((index[0], "", "")) or ("", ""))[1]
-            for role, known in values.items()
+            role: (known.get(index) or known.get((index[0], "", "")) or ("", ""))[1] for role, known in values.items()
         }
         add_row(listing, header.parent, row, dict(zip(("file", "start", "end"), index, strict=True)) | found)
     return listing
@@ -56,22 +55,15 @@ def _described_tables(header: Path) -> dict[str, dict[str, str]]:
     try:
         tables = yaml.load(read_text(header), yaml.BaseLoader)["tables"]
         schemes = {
-            name: {
-                column: (about or {}).get("scheme_id")
-                for column, about in (table.get("columns") or {}).items()
-            }
+            name: {column: (about or {}).get("scheme_id") for column, about in (table.get("columns") or {}).items()}
             for name, table in tables.items()
         }
     except (yaml.YAMLError, KeyError, TypeError, AttributeError):
-        raise Refusal(
-            f"{header} is not an audformat header: it should be YAML that describes 'tables'."
-        ) from None
+        raise Refusal(f"{header} is not an audformat header: it should be YAML that describes 'tables'.") from None
     described: dict[str, dict[str, str]] = {}
     for table, columns in schemes.items():
         for role, names in NAMES.items():
-            found = [c for c in columns if c in names] or [
-                c for c, scheme in columns.items() if scheme in names
-            ]
+            found = [c for c in columns if c in names] or [c for c, scheme in columns.items() if scheme in names]
             if len(found) > 1:
                 raise Refusal(
                     f"{header}: in the table {table}, each of {', '.join(found)} could be the {role}. Keep one."
@@ -94,6 +86,4 @@ def _rows(stem: Path) -> tuple[str, list[dict[str, Any]]]:
         rows = pyarrow.parquet.read_table(parquet).to_pylist()
     except (pyarrow.ArrowException, OSError) as error:
         raise Refusal(f"{parquet} is not a parquet table: {error}") from None
-    return parquet.name, [
-        {key: "" if value is None else str(value) for key, value in row.items()} for row in rows
-    ]
+    return parquet.name, [{key: "" if value is None else str(value) for key, value in row.items()} for row in rows]

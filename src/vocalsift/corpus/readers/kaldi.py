@@ -20,8 +20,7 @@ def read(path: Path) -> Listing:
         raise Refusal(f"{folder} needs wav.scp and exactly one of {', '.join(LABEL_FILES)}.")
     listing = Listing("kaldi")
     sources, segments, labels, speakers, texts = (
-        _entries(folder / name, listing)
-        for name in ("wav.scp", "segments", label_files[0], "utt2spk", "text")
+        _entries(folder / name, listing) for name in ("wav.scp", "segments", label_files[0], "utt2spk", "text")
     )
     # Recipes give paths from their own root, which is two levels above data/train.
     first = next(iter(sources.values()), ("", ""))[1]

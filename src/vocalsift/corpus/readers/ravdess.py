@@ -13,6 +13,4 @@ def parse(path: PurePath) -> Name | None:
     if not (match := _NAME.fullmatch(path.stem)):
         return None
     channel, emotion, sentence, actor = match.groups()
-    return Name(
-        LABELS[int(emotion) - 1], actor, sentence, unused="song, not speech" if channel == "02" else ""
-    )
+    return Name(LABELS[int(emotion) - 1], actor, sentence, unused="song, not speech" if channel == "02" else "")

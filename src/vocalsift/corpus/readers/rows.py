@@ -8,9 +8,7 @@ from vocalsift.base.errors import Refusal
 from vocalsift.corpus.recordings import Listing, Recording
 
 LARGEST_TABLE = 256 << 20
-_TIME = re.compile(
-    r"(?:(\d+) days? )?(?:(?:(\d+):)?(\d+):)?(\d*[.,]?\d+(?:e[-+]?\d\d?)?|\d+\.) ?s?", re.ASCII
-)
+_TIME = re.compile(r"(?:(\d+) days? )?(?:(?:(\d+):)?(\d+):)?(\d*[.,]?\d+(?:e[-+]?\d\d?)?|\d+\.) ?s?", re.ASCII)
 
 
 def read_text(path: Path) -> str:

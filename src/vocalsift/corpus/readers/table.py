@@ -43,9 +43,9 @@ def read(path: Path) -> Listing:
     if path.is_dir():
         tables = tables_in(path)
         if len(tables) != 1:
-            names = ", ".join(table.name for table in tables) or "none"
+            held = ", ".join(table.name for table in tables) or "none"
             raise Refusal(
-                f"{path} should hold one table with file and label columns, but has: {names}. Name the table itself."
+                f"{path} should hold one table with file and label columns, but has: {held}. Name the table itself."
             )
         path = tables[0]
     if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
@@ -73,22 +73,16 @@ def read(path: Path) -> Listing:
                 f"{row}: it has more cells than the header; quote any text that holds {delimiter!r}"
             )
         elif any(
-            "\n" in value.strip() and delimiter in value
-            for column, value in values.items()
-            if column != "text"
+            "\n" in value.strip() and delimiter in value for column, value in values.items() if column != "text"
         ) or ("\n" in cells[-1].strip() and re.search(rf"\n.*\.\w{{2,4}}{re.escape(delimiter)}", cells[-1])):
             listing.problems.append(f"{row}: a quotation mark is left open, and swallows the rows below")
         elif delimiter == "," and any(
             re.fullmatch(r"[1-9]\d{0,2},\d{3}", values.get(c, "").strip()) for c in ("start", "end")
         ):
-            listing.problems.append(
-                f"{row}: the comma in a time may mark decimals or thousands; write it with a point"
-            )
+            listing.problems.append(f"{row}: the comma in a time may mark decimals or thousands; write it with a point")
         else:
             add_row(listing, path.parent, row, values)
-    ignored = [
-        name.strip() for index, name in enumerate(names) if name.strip() and index not in columns.values()
-    ]
+    ignored = [name.strip() for index, name in enumerate(names) if name.strip() and index not in columns.values()]
     if ignored:
         listing.notes.append(f"Columns that were not used: {', '.join(ignored)}.")
     return listing
@@ -120,9 +114,7 @@ def _columns(names: list[str], path: Path) -> dict[str, int]:
         ]
         if len(found) > 1:
             both = " and ".join(repr(names[index]) for index in found)
-            raise Refusal(
-                f"{path}: the columns {both} could each be the {column}. Give only one the name {column}."
-            )
+            raise Refusal(f"{path}: the columns {both} could each be the {column}. Give only one the name {column}.")
         if found:
             columns[column] = found[0]
     return columns

@@ -49,9 +49,7 @@ def short(text: str) -> str:
 
 
 def plot_series(axes: Axes, x: Any, y: Any, number: int, label: str | None = None, **options: Any) -> None:
-    axes.plot(
-        x, y, color=COLOURS[number], label=label, **{"marker": MARKERS[number], "markersize": 4, **options}
-    )
+    axes.plot(x, y, color=COLOURS[number], label=label, **{"marker": MARKERS[number], "markersize": 4, **options})
     axes.grid(True)
 
 
@@ -61,9 +59,7 @@ def rendered(draw: Callable[[], Figure], table: Table, formats: list[str]) -> li
     fonts = ["DejaVu Sans", *(name for name in _WIDE_FONTS if name in installed), "sans-serif"]
     images = []
     with matplotlib.rc_context(STYLE | {"font.family": fonts}), warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", "Glyph .* missing"
-        )  # the SVG keeps the text, for the viewer's fonts
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the SVG keeps the text, for the viewer's fonts
         figure = draw()
         if table.caveats:
             lines = [textwrap.fill(warning, int(figure.get_figwidth() * 15)) for warning in table.warnings]

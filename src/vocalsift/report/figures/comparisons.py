@@ -19,9 +19,7 @@ def summary(table: Table) -> Figure:
     )
     for number, protocol in enumerate(protocols):
         own = [record for record in records if record["protocol"] == protocol]
-        places = [
-            systems.index(record["system"]) + 0.3 * (number - (len(protocols) - 1) / 2) for record in own
-        ]
+        places = [systems.index(record["system"]) + 0.3 * (number - (len(protocols) - 1) / 2) for record in own]
         values, lows, highs = (
             np.array([record[column] for record in own]) for column in ("uar", "uar_low", "uar_high")
         )

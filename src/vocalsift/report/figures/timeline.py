@@ -9,9 +9,7 @@ from vocalsift.report.textgrid import intervals
 from vocalsift.systems.timeline import SILENCE, Segment
 
 
-def timeline_image(
-    segments: list[Segment], labels: list[str], title: str, caveats: list[str], kind: str
-) -> bytes:
+def timeline_image(segments: list[Segment], labels: list[str], title: str, caveats: list[str], kind: str) -> bytes:
     def draw() -> Figure:
         names, stretches = [*labels, SILENCE], intervals(segments)
         figure, axes = new_figure(title, 9, 1.3 + 0.45 * len(names))

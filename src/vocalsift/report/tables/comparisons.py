@@ -57,9 +57,7 @@ def differences(evidence: Evidence) -> Table:
                     "yes" if low > 0 else "no",
                 ]
             )
-    note = (
-        "Systems are paired on the same folds. The intervals are not corrected for the number of comparisons."
-    )
+    note = "Systems are paired on the same folds. The intervals are not corrected for the number of comparisons."
     columns = ["protocol", "system", "versus", "difference", "low", "high", "excludes_zero"]
     return Table("Paired differences in UAR, with 95% intervals", columns, rows, [note])
 
@@ -71,15 +69,9 @@ def speaker_recall(evidence: Evidence) -> Table:
         speakers, predicted = design.speakers[scores.rows], scores.predicted
         for speaker in np.unique(speakers).tolist():
             own = speakers == speaker
-            counts = confusion_counts(
-                design.labels[scores.rows[own]], predicted[own], len(design.label_names)
-            )
-            recalls = [
-                float(100 * row[label] / row.sum()) if row.sum() else None for label, row in enumerate(counts)
-            ]
-            rows.append(
-                [entry["system"], speaker or "(all)", *recalls, uar(counts), len(np.unique(scores.rows[own]))]
-            )
+            counts = confusion_counts(design.labels[scores.rows[own]], predicted[own], len(design.label_names))
+            recalls = [float(100 * row[label] / row.sum()) if row.sum() else None for label, row in enumerate(counts)]
+            rows.append([entry["system"], speaker or "(all)", *recalls, uar(counts), len(np.unique(scores.rows[own]))])
     columns = [
         "system",
         "speaker",
@@ -103,9 +95,7 @@ def optimism(evidence: Evidence) -> Table:
         for system in dict.fromkeys(name.split()[0] for name in evidence.results)
     ]
     notes = [
-        "as_published lets selection and trimming see all the data. nested uses the same split, and keeps test data unseen.",
+        "as_published lets selection and trimming see all the data. nested is the same split with test data unseen.",
         "For the HMM systems, as_published is an upper bound on optimism and not that paper's own procedure.",
     ]
-    return Table(
-        "UAR with and without test data in the selection, percent", ["system", *columns], rows, notes
-    )
+    return Table("UAR with and without test data in the selection, percent", ["system", *columns], rows, notes)

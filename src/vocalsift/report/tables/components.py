@@ -17,8 +17,7 @@ def chosen(evidence: Evidence) -> Table:
     rows: list[list[Cell]] = []
     for family in FAMILIES:
         indices = [
-            [str(index) for name, index, order in parts if (name, order) == (family, wanted)]
-            for wanted in range(3)
+            [str(index) for name, index, order in parts if (name, order) == (family, wanted)] for wanted in range(3)
         ]
         rows.append([family, *map(" ".join, indices), sum(map(len, indices))])
     title = f"The {len(parts)} components chosen by {evidence.arguments['method']}"
@@ -35,13 +34,13 @@ def generations(evidence: Evidence) -> Table:
 def searches(evidence: Evidence) -> Table:
     columns, m = ["method", "m", "j1"], evidence.arguments["m"]
     rows = [
-        list(row)
-        for row in zip(*(evidence.results["searches"][column].tolist() for column in columns), strict=True)
+        list(row) for row in zip(*(evidence.results["searches"][column].tolist() for column in columns), strict=True)
     ]
     at_m = {method: j1 for method, size, j1 in rows if size == m}
     verdict = "beats" if at_m["forward"] > at_m["ga"] + 5e-5 else "does not beat"
     notes = [
-        f"At m = {m}, plain forward selection {verdict} the paper's GA: J1 is {at_m['forward']:.4f} against {at_m['ga']:.4f}.",
+        f"At m = {m}, plain forward selection {verdict} the paper's GA: "
+        f"J1 is {at_m['forward']:.4f} against {at_m['ga']:.4f}.",
         "J1 is measured on the whole corpus. A higher J1 need not give a higher UAR.",
     ]
     return Table("The separability J1 that each search reaches", columns, rows, notes, {"m": m}, decimals=4)
@@ -64,8 +63,6 @@ def stability(evidence: Evidence) -> Table:
     shared = [100 * len(first & second) / len(first) for first, second in itertools.combinations(subsets, 2)]
     note = "This split has one fold, so there is nothing to compare."
     if shared:
-        note = f"On average two folds share {np.mean(shared):.1f}% of their components. Many have near copies, which a search may take instead."
+        note = f"On average two folds share {np.mean(shared):.1f}% of their components. Many have near copies."
     about = {"n_folds": len(subsets), "shared_percent": round(float(np.mean(shared)), 1) if shared else None}
-    return Table(
-        "How often each component was chosen", ["component", "folds", "percent"], rows, [note], about
-    )
+    return Table("How often each component was chosen", ["component", "folds", "percent"], rows, [note], about)

@@ -28,9 +28,7 @@ def paper_table(evidence: Evidence) -> Table:
         evidence.counts("scores"),
     )
     neutral = evidence.corpus.neutral if system.uses_frames else None
-    sizes = np.bincount(
-        evidence.design.labels[np.unique(evidence.scores("scores").rows)], minlength=len(labels)
-    )
+    sizes = np.bincount(evidence.design.labels[np.unique(evidence.scores("scores").rows)], minlength=len(labels))
     rows: list[list[Cell]] = []
     for label, own, size in zip(labels, counts, sizes.tolist(), strict=True):
         rates = (100 * own / max(own.sum(), 1)).tolist()
@@ -64,9 +62,7 @@ def predictions(evidence: Evidence) -> Table:
             ]
         )
     columns = ["file", "speaker", "fold", "true", "predicted", *times]
-    return Table(
-        f"Decisions of {evidence.arguments['system']}", columns, rows, about=_overall(evidence), decimals=3
-    )
+    return Table(f"Decisions of {evidence.arguments['system']}", columns, rows, about=_overall(evidence), decimals=3)
 
 
 def counts(evidence: Evidence) -> Table:
@@ -77,6 +73,4 @@ def counts(evidence: Evidence) -> Table:
                 [entry["system"], entry["split"], true, given, n, 100 * n / max(sum(own), 1)]
                 for given, n in zip(labels, own, strict=True)
             ]
-    return Table(
-        "Confusions of every system", ["system", "split", "true", "predicted", "count", "percent"], rows
-    )
+    return Table("Confusions of every system", ["system", "split", "true", "predicted", "count", "percent"], rows)

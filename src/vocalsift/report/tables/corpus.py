@@ -16,9 +16,7 @@ def counts_by_speaker(recordings: list[Recording], labels: list[str]) -> Table:
     for speaker in [*sorted({r.speaker for r in recordings} - {""}), ""]:
         own = [counts[speaker, label] for label in labels]
         rows.append([speaker or "(all)", *own, sum(own)])
-    return Table(
-        "Utterances by speaker and label", ["speaker", *label_columns(labels, ["speaker", "n"]), "n"], rows
-    )
+    return Table("Utterances by speaker and label", ["speaker", *label_columns(labels, ["speaker", "n"]), "n"], rows)
 
 
 def make_up(evidence: Evidence) -> Table:
@@ -59,6 +57,4 @@ def example(evidence: Evidence) -> Table:
         [*own, f0 if voiced else None, int(kept)] for *own, f0, voiced, kept in zip(*columns, strict=True)
     ]
     title = f"{utterance.title}, labelled {utterance.label}"
-    return Table(
-        title, ["time", "lowest_sample", "highest_sample", "decibels", "f0", "kept"], rows, decimals=4
-    )
+    return Table(title, ["time", "lowest_sample", "highest_sample", "decibels", "f0", "kept"], rows, decimals=4)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from vocalsift.base.arrays import BoolArray
+from vocalsift.base.errors import counted
 from vocalsift.corpus.recordings import MAIN
 from vocalsift.evaluation.folds import Design
 from vocalsift.evaluation.protocols import TEXT_DEPENDENT
@@ -24,16 +25,13 @@ def pairwise(evidence: Evidence) -> Table:
                 continue
             pair, member = f"{design.label_names[neutral]}-{label}", np.isin(design.labels, [neutral, other])
             if evidence.arguments["split"] == TEXT_DEPENDENT:
-                thin = (
-                    member
-                    & _thin_texts(design, neutral, other)
-                    & np.isin(design.texts, design.texts[scores.rows])
-                )
+                thin = member & _thin_texts(design, neutral, other) & np.isin(design.texts, design.texts[scores.rows])
                 if thin.any():
                     texts = np.unique(design.texts[thin])
                     left_out[pair] = (
-                        f"{pair} leaves out {thin.sum()} utterances of {len(texts)} texts that fewer than two speakers say in "
-                        f"one of the labels: {', '.join(texts[:30])}{'...' if len(texts) > 30 else ''}."
+                        f"{pair} leaves out {counted(int(thin.sum()), 'utterance')} of {counted(len(texts), 'text')} "
+                        "that fewer than two speakers say in one of its labels: "
+                        f"{', '.join(texts[:30])}{'...' if len(texts) > 30 else ''}."
                     )
                 member &= ~thin
             tested = member[scores.rows]

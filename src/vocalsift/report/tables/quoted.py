@@ -1,6 +1,7 @@
 """The papers' own tables, and ours beside them."""
 
 from vocalsift.evaluation.rates import uar
+from vocalsift.features.components import FAMILIES
 from vocalsift.report import published
 from vocalsift.report.evidence import Evidence
 from vocalsift.report.table import Cell, Table
@@ -8,9 +9,7 @@ from vocalsift.report.table import Cell, Table
 
 def listeners(evidence: Evidence) -> Table:
     citation, labels = published.source("I")
-    rows: list[list[Cell]] = [
-        [label, *row] for label, row in zip(labels, published.CONFUSIONS["I"], strict=True)
-    ]
+    rows: list[list[Cell]] = [[label, *row] for label, row in zip(labels, published.CONFUSIONS["I"], strict=True)]
     notes = [f"Table I of {citation}, who take it from Engberg and Hansen 1996."]
     return Table(
         "People listening to DES: percent of each true label",
@@ -39,9 +38,8 @@ def confusions(evidence: Evidence) -> Table:
 
 
 def components(evidence: Evidence) -> Table:
-    rows: list[list[Cell]] = [
-        [family, *own, len(" ".join(own).split())] for family, own in published.COMPONENTS.items()
-    ]
+    chosen = {family: published.COMPONENTS[family] for family in FAMILIES}
+    rows: list[list[Cell]] = [[family, *own, len(" ".join(own).split())] for family, own in chosen.items()]
     columns = ["family", "static", "delta", "delta2", "count"]
     return Table(
         "The 48 components of the paper's Table 1",
@@ -53,7 +51,8 @@ def components(evidence: Evidence) -> Table:
 
 
 def beside_published(evidence: Evidence) -> Table:
-    corpus, rows = evidence.corpus, []
+    corpus = evidence.corpus
+    rows: list[list[Cell]] = []
     is_susas = (
         corpus.format == "susas"
         and not corpus.synthetic
@@ -68,11 +67,7 @@ def beside_published(evidence: Evidence) -> Table:
         if system in evidence.results:
             matrix = published.CONFUSIONS[table]
             theirs = sum(row[label] for label, row in enumerate(matrix)) / len(matrix)
-            same = (
-                ("by its names" if is_susas else "no")
-                if table.isdigit()
-                else ("unknown" if may_be_des else "no")
-            )
+            same = ("by its names" if is_susas else "no") if table.isdigit() else ("unknown" if may_be_des else "no")
             rows.append(
                 [
                     table,
@@ -83,12 +78,12 @@ def beside_published(evidence: Evidence) -> Table:
                     same,
                 ]
             )
-    statement = f"This corpus, {corpus.name}, is not the papers' (SUSAS and DES), so the figures cannot be compared directly."
+    statement = (
+        f"This corpus, {corpus.name}, is not the papers' (SUSAS and DES), so the figures cannot be compared directly."
+    )
     if is_susas:
-        statement = (
-            "By its file names this corpus is SUSAS, the first paper's. It is not DES, the second paper's."
-        )
+        statement = "By its file names this corpus is SUSAS, the first paper's. It is not DES, the second paper's."
     elif may_be_des:
-        statement = "This corpus is not SUSAS, the first paper's. It has the labels and the four speakers of DES, but whether it is DES cannot be told."
+        statement = "This corpus is not SUSAS. It has the labels and the four speakers of DES, but may not be DES."
     columns = ["table", "system", "uar", "published_uar", "published_on", "same_corpus"]
     return Table("Our UAR beside the published one, on the papers' splits", columns, rows, [statement])

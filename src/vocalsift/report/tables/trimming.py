@@ -12,9 +12,7 @@ from vocalsift.report.table import Cell, Table
 
 def _tally(evidence: Evidence, system: str, what: str) -> Counter[int]:
     return Counter(
-        item
-        for fold in evidence.by_fold(system)
-        for item in np.asarray(fold.get(what, []), dtype=int).tolist()
+        item for fold in evidence.by_fold(system) for item in np.asarray(fold.get(what, []), dtype=int).tolist()
     )
 
 
@@ -48,7 +46,7 @@ def recordings(evidence: Evidence) -> Table:
         for row in sorted(trimmed, key=lambda row: (-trimmed[row], row))
         for own in [evidence.utterances[row]]
     ]
-    note = "A recording that is trimmed again and again may be mislabelled, so listen to it. It is never dropped from a test set."
+    note = "A recording that is trimmed again and again may be mislabelled, so listen to it. It is still tested."
     return Table(
         "Recordings that the GA trimmed from training",
         ["file", "speaker", "label", "trimmed", "folds"],
@@ -62,6 +60,8 @@ def diversity(evidence: Evidence) -> Table:
     pairs = itertools.zip_longest(traces["fixed"].tolist(), traces["adaptive"].tolist())
     rows: list[list[Cell]] = [[generation, *pair] for generation, pair in enumerate(pairs)]
     note = "This is the GA over the whole corpus's utterances. A search stops early when its diversity reaches 0."
+    if np.array_equal(traces["fixed"], traces["adaptive"]):
+        note += " The two are identical here: diversity never fell low enough for the probabilities to adapt."
     return Table(
         "Diversity of the population, relative to the first",
         ["generation", "fixed", "adaptive"],

@@ -11,7 +11,6 @@ rule table:
     """A table as CSV, Markdown and LaTeX, with its provenance as JSON."""
     input:
         TABLE.inputs,
-        TABLE.stamps,
     output:
         TABLE.outputs,
     log:
@@ -35,7 +34,6 @@ rule predictions:
     """One system's decision on each test utterance."""
     input:
         PREDICTIONS.inputs,
-        PREDICTIONS.stamps,
     output:
         PREDICTIONS.outputs,
     log:
@@ -59,7 +57,6 @@ rule figure:
     """A table drawn as SVG and PNG."""
     input:
         FIGURE.inputs,
-        FIGURE.stamps,
     output:
         FIGURE.outputs,
     log:
@@ -83,7 +80,6 @@ rule model:
     """A system fitted on the whole corpus."""
     input:
         MODEL.inputs,
-        MODEL.stamps,
     output:
         MODEL.outputs,
     log:
@@ -106,7 +102,6 @@ rule report:
     """The page."""
     input:
         REPORT.inputs,
-        REPORT.stamps,
     output:
         REPORT.outputs,
     log:

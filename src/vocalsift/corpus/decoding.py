@@ -85,14 +85,14 @@ def _with_sndfile(path: str, head: bytes, start: float, end: float | None) -> It
         last = file.frames if end is None else min(round(end * file.samplerate), file.frames)
         position = file.seek(first) if 0 < first < last else first
         while position < last:
-            block = file.read(min(BLOCK // file.channels, last - position), "float32", always_2d=True)
+            block: Any = file.read(min(BLOCK // file.channels, last - position), "float32", always_2d=True)
             if not len(block):
                 # The length of an MP3 is an estimate unless its first frame states it.
                 if file.format == "MP3" and b"Xing" not in head and b"Info" not in head:
                     return
                 raise Refusal("it is cut short; copy it again")
             position += len(block)
-            yield np.asarray(block, np.float32)
+            yield block
 
     try:
         file = soundfile.SoundFile(path)

@@ -58,15 +58,17 @@ def acoustic_statistics(signal: Signal, rate: int, voicing: Voicing, *, emphasis
 def _spectral_contours(signal: Signal, rate: int, voicing: Voicing, frames: IntArray, emphasis: float) -> Contours:
     """Return what needs the spectrum of consecutive `frames`. Some contours cover only the kept ones."""
     samples, starts = spectrum.emphasised_excerpt(signal, rate, frames, emphasis, teager.filter_reach(rate))
-    power, crossings = spectrum.power_spectra(samples, rate, starts)
-    hz = spectrum.bin_frequencies(rate).astype(np.float32)
+    power = spectrum.reliable_part(spectrum.power_spectra(samples, rate, starts)[0], rate)
+    hz = spectrum.bin_frequencies(rate)[: power.shape[1]].astype(np.float32)
     total, logarithms = power.sum(axis=1), np.log(power)
     shares, level = power / total[:, None], np.log(total)
     centroid = shares @ hz
     bands = np.log(
         np.array([(hz >= low) & (hz < high) for pair in BALANCES for low, high in pair], np.float32) @ power.T
     )
-    cepstral_peak = scipy.fft.dct(logarithms, 1)[:, rate // 600 : -1].max(axis=1) / spectrum.fft_length(rate)
+    cepstral_peak = scipy.fft.dct(logarithms, 1)[:, round(2 * hz[-1] / 600) : -1].max(axis=1) / spectrum.fft_length(
+        rate
+    )
     contours = {
         "mel": spectrum.log_mel(power, rate),
         "flux": np.sqrt(np.sum(difference(np.sqrt(shares).T) ** 2, axis=0)),
@@ -78,15 +80,13 @@ def _spectral_contours(signal: Signal, rate: int, voicing: Voicing, frames: IntA
             np.log(np.sqrt(np.abs(shares @ hz**2 - centroid**2)) + 1),
             level - np.einsum("ij,ij->i", shares, logarithms),  # entropy
             logarithms.mean(axis=1) - level,  # flatness
-            crossings,
         ]),
     }  # fmt: skip
     if len(kept := np.flatnonzero(voicing.kept[frames])):
-        polynomial = linear_prediction.levinson(spectrum.autocorrelation(power[kept], rate)).polynomial
         bins = np.rint(np.outer(HARMONICS, voicing.f0[frames[kept]]) / hz[1]).astype(int)
         peaks = logarithms[kept, np.minimum(bins + np.arange(-1, 2)[:, None, None], len(hz) - 1)].max(axis=0)
         contours["harmonics"] = np.array([peaks[0], peaks[0] - level[kept], peaks[0] - peaks[1], peaks[1] - peaks[2]])
-        contours["formant"] = np.log(linear_prediction.formants(polynomial, rate, frames[kept]))
+        contours["formant"] = np.log(linear_prediction.formants(power[kept], rate, frames[kept]))
         contours["teo"] = teager.envelope_areas(samples, rate, starts[kept])
     return contours
 

@@ -55,7 +55,7 @@ def _classify(
         for t in range(start, stop):
             before, after = max(t - 1, start), min(t + 1, stop - 1)
             slope = (smooth[after] - smooth[before]) / max(after - before, 1)
-            is_peak = before < t < after and smooth[before] < smooth[t] >= smooth[after]
+            is_peak = before < t < after and smooth[before] < smooth[t] > smooth[after]
             kinds[t] = FLAT if is_peak or abs(slope) <= step else RISING if slope > 0 else FALLING
         first = start
         for t in range(start + 1, stop + 1):

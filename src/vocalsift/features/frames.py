@@ -47,13 +47,13 @@ def frame_components(
 def _static_components(signal: Signal, rate: int, voicing: Voicing, frames: IntArray, emphasis: float) -> FloatArray:
     samples, starts = spectrum.emphasised_excerpt(signal, rate, frames, emphasis, teager.filter_reach(rate))
     power, crossings = spectrum.power_spectra(samples, rate, starts)
-    lags = spectrum.autocorrelation(power, rate)
+    lags = spectrum.autocorrelation(power)
     polynomial, reflection, error = linear_prediction.levinson(lags)
     lags[1:] /= lags[0]
     families = {
-        "formant": linear_prediction.formants(polynomial, rate, frames),
+        "formant": linear_prediction.formants(power, rate, frames),
         "mfcc": spectrum.mel_cepstrum(spectrum.log_mel(power, rate)),
-        "rceps": spectrum.real_cepstrum(power, rate),
+        "rceps": spectrum.real_cepstrum(power),
         "log_energy": np.log(voicing.power[frames]),
         "f0": voicing.f0[frames],
         "ac": lags,

@@ -12,7 +12,7 @@ from numpy.polynomial.chebyshev import cheb2poly
 
 from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.base.lanes import WIDTH, aligned, anywhere, kernel, padded_length, rows, stack, where
-from vocalsift.features.spectrum import ORDER
+from vocalsift.features.spectrum import ORDER, RELIABLE_BANDWIDTH, autocorrelation, reliable_part
 
 TAPS = ORDER + 1
 HALF = ORDER // 2
@@ -39,12 +39,11 @@ def _padded(array: FloatArray) -> FloatArray:
     return out
 
 
-def levinson(autocorrelation: FloatArray) -> Prediction:
+def levinson(lags: FloatArray) -> Prediction:
     """Solve the normal equations, given lags 0 to 16."""
-    lags = _padded(autocorrelation)
-    out = aligned((2 * TAPS, lags.shape[1]))
-    _levinson(lags, out)
-    out = out[:, : autocorrelation.shape[1]]
+    out = aligned((2 * TAPS, padded_length(lags.shape[1])))
+    _levinson(_padded(lags), out)
+    out = out[:, : lags.shape[1]]
     return Prediction(out[:TAPS], out[TAPS:-1], out[-1])
 
 
@@ -150,14 +149,14 @@ def _formant_grid(rate: int) -> tuple[FloatArray, float]:
     return np.cos(np.outer(angles, np.arange(TAPS))) * np.r_[1, [2] * ORDER], spacing
 
 
-def formants(polynomial: FloatArray, rate: int, frames: IntArray) -> FloatArray:
-    """Return the four lowest peaks of the LPC spectrum in Hz.
+def formants(power: FloatArray, rate: int, frames: IntArray) -> FloatArray:
+    """Return, in Hz, the four lowest peaks of the LPC spectrum that fits the reliable part of `power`.
 
     One that a frame lacks is interpolated from its neighbours among `frames`. One that they all lack
     is that of a uniform tube, or lies 500 Hz above the formant below.
     """
-    filters = _padded(polynomial)
-    cosines, spacing = _formant_grid(rate)
+    filters = _padded(levinson(autocorrelation(reliable_part(power, rate))).polynomial)
+    cosines, spacing = _formant_grid(min(rate, 2 * RELIABLE_BANDWIDTH))
     out = aligned((FORMANTS, filters.shape[1]))
     _spectral_peaks(filters, cosines, out)
     found = out[:, : len(frames)] * spacing
@@ -186,7 +185,7 @@ def _spectral_peaks(filters: FloatArray, cosines: FloatArray, out: FloatArray) -
             after = 0.0
             for k in range(TAPS):
                 after += cosines[point, k] * lags[k]
-            is_peak = (here < before) & (here <= after)
+            is_peak = (here < before * (1 - 1e-9)) & (here <= after)  # rounding ripples in a flat spectrum
             if point > 2 and anywhere(is_peak):
                 place = (point - 1) + 0.5 * (before - after) / (before + after - 2.0 * here)
                 for number in range(FORMANTS):

@@ -13,6 +13,8 @@ from vocalsift.features.framing import Signal, excerpt, frame_length
 
 ORDER = 16
 MEL_BANDS = 26
+# Resamplers roll off above this many Hz, so the level there tells more about them than about the voice.
+RELIABLE_BANDWIDTH = 7000
 # Keeps digital silence finite, far below the quantisation noise of 24-bit audio.
 FLOOR = 1e-16
 
@@ -24,6 +26,10 @@ def fft_length(rate: int) -> int:
 
 def bin_frequencies(rate: int) -> FloatArray:
     return np.fft.rfftfreq(fft_length(rate), 1 / rate)
+
+
+def reliable_part(power: FloatArray, rate: int) -> FloatArray:
+    return power[:, : RELIABLE_BANDWIDTH * fft_length(rate) // rate + 1]
 
 
 def emphasised_excerpt(
@@ -72,20 +78,20 @@ def _squared_magnitudes(pairs: FloatArray, out: FloatArray) -> None:
 
 
 @cache
-def _inverse_transform(rate: int, dtype: type) -> FloatArray:
+def _inverse_transform(n_bins: int, dtype: type) -> FloatArray:
     """Return the matrix that gives points 0 to `ORDER` of the inverse FFT of a real, even spectrum."""
-    identity = np.eye(fft_length(rate) // 2 + 1)
+    identity = np.eye(n_bins)
     return np.ascontiguousarray(scipy.fft.irfft(identity)[:, : ORDER + 1].T, dtype=dtype)
 
 
-def autocorrelation(power: FloatArray, rate: int) -> FloatArray:
+def autocorrelation(power: FloatArray) -> FloatArray:
     """Return Σ x[n]·x[n+k] of the windowed frames for k = 0 to 16, shaped (17, frames)."""
-    return _inverse_transform(rate, np.float64) @ power.astype(np.float64).T
+    return _inverse_transform(power.shape[1], np.float64) @ power.astype(np.float64).T
 
 
-def real_cepstrum(power: FloatArray, rate: int) -> FloatArray:
+def real_cepstrum(power: FloatArray) -> FloatArray:
     """Return c1 to c16 of the inverse FFT of log|FFT|, shaped (16, frames)."""
-    return 0.5 * (_inverse_transform(rate, np.float32)[1:] @ np.log(power).T)
+    return 0.5 * (_inverse_transform(power.shape[1], np.float32)[1:] @ np.log(power).T)
 
 
 @cache
@@ -94,8 +100,8 @@ def _mel_filters(rate: int) -> FloatArray:
 
 
 def log_mel(power: FloatArray, rate: int) -> FloatArray:
-    """Return the natural logarithm of the power in each mel band, shaped (26, frames)."""
-    return np.log(_mel_filters(rate) @ power.T)
+    """Return the natural logarithm of the power in each mel band, shaped (26, frames). `power` may lack its top."""
+    return np.log(_mel_filters(rate)[:, : power.shape[1]] @ power.T)
 
 
 _COSINES = scipy.fft.dct(np.eye(MEL_BANDS, dtype=np.float32), norm="ortho", axis=0)[1 : ORDER + 1]

@@ -62,8 +62,7 @@ def extract(
 
 def _formants(signal: Signal, rate: int, frames: IntArray, emphasis: float) -> FloatArray:
     samples, starts = spectrum.emphasised_excerpt(signal, rate, frames, emphasis)
-    lags = spectrum.autocorrelation(spectrum.power_spectra(samples, rate, starts)[0], rate)
-    return linear_prediction.formants(linear_prediction.levinson(lags).polynomial, rate, frames)
+    return linear_prediction.formants(spectrum.power_spectra(samples, rate, starts)[0], rate, frames)
 
 
 def _describe(values: FloatArray) -> dict[str, float]:

@@ -15,7 +15,7 @@ class Engine:
     """Sequences padded to one length, which is what pomegranate needs to take them in one batch.
 
     A padding frame is certain in the last state and impossible elsewhere. That state is never left,
-    so padding changes no likelihood.
+    and a sequence's last real frame is held to it too, so padding changes no likelihood.
     """
 
     def __init__(self, frames: FloatArray, lengths: IntArray) -> None:
@@ -52,6 +52,7 @@ class Engine:
         emissions = torch.full((*self.real.shape, n_states), -torch.inf, dtype=torch.float64)
         emissions[..., -1] = 0
         emissions[self.real] = by_state
+        emissions[range(len(self.real)), self.real.sum(1) - 1, :-1] = -torch.inf
         edges = torch.tensor(np.diag(model.stay) + np.diag(1 - model.stay[:-1], 1))
         unit = torch.eye(n_states, dtype=torch.float64)
         hmm = DenseHMM([state[0] for state in gaussians], edges, unit[0], unit[-1], check_data=False)

@@ -1,20 +1,18 @@
 """Whether a product, whose name is fixed, is the one that today's corpus, settings and code would give.
 
 A finished job leaves a receipt: its key and a digest of each file that it wrote. Where the receipt
-does not match, the product's stamp is rewritten. The stamp is an input of the product, so Snakemake's
-own rule for dates then makes it again. Nothing here relies on `.snakemake/`.
+does not match, the product gets a stamp with today's date as a further input, and Snakemake's own
+rule for dates then makes it again. Nothing here relies on `.snakemake/`.
 """
 
+import os
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 from vocalsift.base.files import file_digest, write_text
 
 FOLDER = Path("results/receipts")
-
-
-def stamp_path(first_output: str) -> Path:
-    return FOLDER / f"{first_output}.stamp"
 
 
 def _receipt_path(first_output: str) -> Path:
@@ -29,12 +27,19 @@ def write_receipt(outputs: list[str], key: str) -> None:
     write_text(_receipt_path(outputs[0]), _receipt(outputs, key))
 
 
-def mark_if_stale(outputs: list[str], key: str | None) -> None:
-    """`key` is None if it cannot be known yet, since the corpus has to be checked first."""
+def is_fresh(outputs: list[str], key: str) -> bool:
     try:
-        fresh = key is not None and _receipt_path(outputs[0]).read_text() == _receipt(outputs, key)
+        return _receipt_path(outputs[0]).read_text() == _receipt(outputs, key)
     except FileNotFoundError:
-        fresh = False
-    if not fresh:
-        # Snakemake overlooks a new date on a small file whose content is the same.
-        write_text(stamp_path(outputs[0]), str(time.time_ns()))
+        return False
+
+
+def touch_stamp(name: str, outputs: Iterable[str] = ()) -> str:
+    """Return the path of a file that is newer than `outputs`, even if another machine's clock dated them."""
+    path = FOLDER / f"{name}.stamp"
+    write_text(path, str(time.time_ns()))  # Snakemake overlooks a new date on a small file with the same content
+    now = path.stat().st_mtime
+    for output in map(Path, outputs):
+        if output.exists() and output.stat().st_mtime >= now:
+            os.utime(output, (now - 60, now - 60))
+    return str(path)

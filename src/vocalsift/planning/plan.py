@@ -7,7 +7,7 @@ from vocalsift.base.errors import Refusal
 from vocalsift.base.files import read_json
 from vocalsift.evaluation.summary import CorpusSummary
 from vocalsift.planning.corpus_jobs import manifest_job
-from vocalsift.planning.freshness import mark_if_stale, stamp_path
+from vocalsift.planning.freshness import is_fresh, touch_stamp
 from vocalsift.planning.job import Job
 from vocalsift.planning.products import PRODUCTS, product
 from vocalsift.planning.stages import Stages
@@ -19,6 +19,7 @@ class Plan:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.manifest = manifest_job(settings)
+        self._stamps: dict[str, str] = {}
         self._jobs = {job.outputs[0]: job for job in self.manifest.lineage}
 
     @property
@@ -35,9 +36,14 @@ class Plan:
         checked = self.is_checked
         if checked:
             self.stages.support.split(self.settings.protocol, frames=False)
+        else:
+            # Snakemake reads no dates of a product that awaits the checkpoint, so that itself must be out of date.
+            self._stamps[self.manifest.outputs[0]] = touch_stamp("manifest")
         for first, (outputs, _) in PRODUCTS.items():
-            if any(Path(path).exists() for path in outputs):
-                mark_if_stale(outputs, self.job(first).key if checked else None)
+            if any(Path(path).exists() for path in outputs) and not (
+                checked and is_fresh(outputs, self.job(first).key)
+            ):
+                self._stamps[first] = touch_stamp(first, outputs)
 
     def job(self, first_output: str) -> Job:
         if first_output not in self._jobs:
@@ -53,7 +59,7 @@ class Plan:
             return Job("refusal", f"Checking {path}", PRODUCTS[path][0], arguments={"message": str(refusal)})
 
     def stamps(self, first_output: str) -> list[str]:
-        return [str(stamp)] if first_output in PRODUCTS and (stamp := stamp_path(first_output)).exists() else []
+        return [self._stamps[first_output]] if first_output in self._stamps else []
 
     def outdated_features(self) -> list[Path]:
         """Return the shards of features that current ones have replaced. They are most of `results/`."""

@@ -160,8 +160,6 @@ class Stages:
 
     def diversity(self) -> Job:
         self._require("bayes-ga-sffs", WHOLE, MAIN)
-        if not self.settings.adaptive_ga.utterance_genes:
-            raise Refusal("The diversity figure shows the GA over utterances, and adaptive_ga.utterance_genes is 0.")
         keys, paths = SYSTEMS["bayes-ga-sffs"].select_settings, ["results/diversity/{key}.npz"]
         arguments = {"speaker_wise": self.support.unseen_speakers}
         return self.system_job(

@@ -43,10 +43,7 @@ class Planned:
         return self.plan.job(self._first(wildcards))
 
     def inputs(self, wildcards: Any) -> list[str]:
-        return [*self._job(wildcards).inputs, *self.await_manifest()]
-
-    def stamps(self, wildcards: Any) -> list[str]:
-        return self.plan.stamps(self._first(wildcards))
+        return [*self._job(wildcards).inputs, *self.await_manifest(), *self.plan.stamps(self._first(wildcards))]
 
     def specification(self, wildcards: Any) -> str:
         return json.dumps(self._job(wildcards).specification())

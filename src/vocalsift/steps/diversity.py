@@ -1,4 +1,4 @@
-"""Rule `diversity`: the GA over the whole corpus's utterances, with fixed and with adaptive probabilities."""
+"""Rule `diversity`: both stages of the GA on the whole corpus, with fixed and with adaptive probabilities."""
 
 import numpy as np
 
@@ -10,5 +10,10 @@ from vocalsift.systems.bayes import Trial
 def run(task: Task) -> None:
     data = dataset(task)
     trial = Trial(data, np.arange(len(data.labels)), task.settings)
-    trial.remove_features()
-    task.save({name: trial.worst("utterance", adaptive=name == "adaptive").diversity for name in ("fixed", "adaptive")})
+    traces = {}
+    for stage in ("feature", "utterance"):
+        for rates in ("fixed", "adaptive"):
+            traces[f"{stage}s/{rates}"] = trial.worst(stage, adaptive=rates == "adaptive").diversity
+        if stage == "feature":
+            trial.remove_features()
+    task.save(traces)

@@ -46,11 +46,13 @@ def stability(table: Table) -> Figure:
 
 
 def diversity(table: Table) -> Figure:
-    figure, axes = new_figure(table.title, height=3.0)
-    generation, fixed, adaptive = np.array(table.rows, dtype=float).reshape(-1, 3).T
-    plot_series(axes, generation, adaptive, 0, "Adaptive probabilities")
-    plot_series(axes, generation, fixed, 1, "Fixed probabilities", linestyle="--", markerfacecolor="none")
-    axes.set(xlabel="Generation", ylabel="Diversity")
-    axes.set_ylim(bottom=0)
-    axes.legend()
+    figure, panels = new_figure(table.title, height=3.2, ncols=2, sharey=True)
+    for axes, stage in zip(panels, ("features", "utterances"), strict=True):
+        own = [row[1:] for row in table.rows if row[0] == stage]
+        generation, fixed, adaptive = np.array(own, dtype=float).reshape(-1, 3).T
+        plot_series(axes, generation, adaptive, 0, "Adaptive probabilities", marker="", linewidth=2.5)
+        plot_series(axes, generation, fixed, 4, "Fixed probabilities", marker="", linestyle="--")
+        axes.set(xlabel="Generation", title=f"Over {stage}")
+    panels[0].set(ylabel="Diversity", ylim=(0, None))
+    panels[1].legend(loc="lower left")
     return figure

@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 
+from vocalsift.base.arrays import unnest
 from vocalsift.features.utterance_names import NAMES
 from vocalsift.report.evidence import Evidence
 from vocalsift.report.table import Cell, Table
@@ -56,16 +57,12 @@ def recordings(evidence: Evidence) -> Table:
 
 
 def diversity(evidence: Evidence) -> Table:
-    traces = evidence.results["diversity"]
-    pairs = itertools.zip_longest(traces["fixed"].tolist(), traces["adaptive"].tolist())
-    rows: list[list[Cell]] = [[generation, *pair] for generation, pair in enumerate(pairs)]
-    note = "This is the GA over the whole corpus's utterances. A search stops early when its diversity reaches 0."
-    if np.array_equal(traces["fixed"], traces["adaptive"]):
-        note += " The two are identical here: diversity never fell low enough for the probabilities to adapt."
-    return Table(
-        "Diversity of the population, relative to the first",
-        ["generation", "fixed", "adaptive"],
-        rows,
-        [note],
-        decimals=4,
-    )
+    rows: list[list[Cell]] = []
+    notes = ["The GA ran on the whole corpus. A search stops early when its diversity reaches 0."]
+    for stage in ("features", "utterances"):
+        fixed, adaptive = (trace.tolist() for trace in unnest(stage, evidence.results["diversity"]).values())
+        rows += [[stage, generation, *pair] for generation, pair in enumerate(itertools.zip_longest(fixed, adaptive))]
+        if fixed and fixed == adaptive:
+            notes.append(f"Over {stage} the two are identical: diversity never fell enough for the rates to adapt.")
+    columns = ["stage", "generation", "fixed", "adaptive"]
+    return Table("Diversity of the population, relative to the first", columns, rows, notes, decimals=4)

@@ -1,0 +1,57 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from vocalsift.base.files import atomic, signature
+from vocalsift.base.lanes import WIDTH, exp, kernel, log, rows
+from vocalsift.base.parallel import Workers
+from vocalsift.base.spreadsheets import inert
+
+
+@kernel
+def exp_and_log(values, out):
+    for block in range(len(values) // WIDTH):
+        rows(out[0], 0, WIDTH)[block] = exp(rows(values, 0, WIDTH)[block])
+        rows(out[1], 0, WIDTH)[block] = log(abs(rows(values, 0, WIDTH)[block]))
+
+
+def test_exp_and_log_of_lanes_agree_with_numpy():
+    values = np.random.default_rng(0).uniform(-299, 300, 4096) * np.resize([1, 1e-2, 1e-9], 4096)
+    out = np.empty((2, len(values)))
+    exp_and_log(values, out)
+    assert_allclose(out[0], np.exp(values), rtol=1e-13)
+    assert_allclose(out[1], np.log(np.abs(values)), rtol=1e-13, atol=1e-15)
+
+
+def test_a_failed_write_keeps_the_old_file_and_leaves_nothing():
+    Path("table.csv").write_text("old")
+    with pytest.raises(OSError, match="full"), atomic("table.csv") as temporary:
+        temporary.write_text("half")
+        raise OSError("full")
+    assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("table.csv", "old")]
+
+
+def test_a_signature_sees_a_replacement_of_the_same_size_and_date():
+    for name in "ab":
+        Path(name).write_text(name)
+        os.utime(name, (1, 1))
+    before = signature("a")
+    Path("b").replace("a")
+    assert signature("a") != before
+
+
+def test_threads_keep_the_order():
+    assert list(Workers(2).map(lambda n: n * n, range(50), "squares")) == [n * n for n in range(50)]
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", "\tx", " =1"])
+def test_formulas_are_escaped(text):
+    assert inert(text) == f"'{text}"
+
+
+@pytest.mark.parametrize("text", ["-1.5", "+2", "-", "007", "a=b", "<b>", "../x", "NA", ""])
+def test_other_text_is_not(text):
+    assert inert(text) == text

@@ -1,0 +1,26 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from vocalsift.base.threads import use_one_blas_thread
+
+use_one_blas_thread()
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def in_a_new_folder(tmp_path, monkeypatch):
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    """The folder that holds emodb4, ravdess12 and susas-actual-paths.txt."""
+    folder = os.environ.get("VOCALSIFT_CORPORA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("VOCALSIFT_CORPORA does not name a folder of real speech")
+    return Path(folder)

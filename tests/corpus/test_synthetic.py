@@ -1,0 +1,41 @@
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from vocalsift import utterance_features
+from vocalsift.base.parallel import Workers
+from vocalsift.corpus.discovery import list_corpus
+from vocalsift.corpus.synthetic import write_corpus
+from vocalsift.settings import Corpus, Synthetic
+
+
+def test_the_built_in_corpus_has_the_papers_shape_and_styles_that_differ_but_overlap():
+    write_corpus(Path("c"), Synthetic(), Workers(2))
+    found = list_corpus("c", Corpus())
+    assert found.format == "susas"
+    assert Counter((r.domain, r.label) for r in found.recordings) == {
+        **{("main", style): 108 + 270 for style in ("neutral", "angry", "loud", "lombard")},
+        **{("actual", style): 7 * 21 * 2 for style in ("neutral", "roller")},
+    }
+    assert soundfile.info(found.recordings[0].path).format == "NIST"
+
+    def measured(label):
+        own = [r for r in found.recordings if (r.domain, r.label) == ("main", label)][::4]
+        return np.array([utterance_features(*soundfile.read(r.path)).iloc[[18, 39, 89]] for r in own])
+
+    neutral, lombard, loud = map(measured, ["neutral", "lombard", "loud"])  # pitch, energy and spectral balance
+    assert (np.diff(np.median([neutral, lombard, loud], axis=1), axis=0) > 0).all()
+    assert (neutral.max(axis=0) > lombard.min(axis=0)).all()
+
+
+def test_a_file_depends_only_on_the_seed_and_its_name():
+    for folder, options in {"small": {}, "larger": {"speakers": 3}, "other": {"seed": 1}}.items():
+        write_corpus(
+            Path(folder), Synthetic(**{"speakers": 2, "test_words": 1, "actual_speakers": 0} | options), Workers()
+        )
+    small, larger, other = (
+        Path(f, "speech/simulated/boston1/loud/oh2.sph").read_bytes() for f in ("small", "larger", "other")
+    )
+    assert small == larger != other

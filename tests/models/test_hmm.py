@@ -55,7 +55,7 @@ def test_likelihood_and_statistics_equal_the_sums_over_all_paths(seed, n_states,
     found = Engine(X, np.array([length])).expect(model.parameters_)[1]
     for power, sums in enumerate(found):
         expected = np.einsum("tsm,td->smd", weights, X**power)
-        assert_allclose(sums, expected if power else expected[..., 0], rtol=1e-6, atol=1e-8 * spread**2)
+        assert_allclose(sums, expected if power else expected[..., 0], rtol=1e-6, atol=1e-7 * np.abs(X).max() ** power)
 
 
 def test_likelihood_equals_hmmlearn_once_the_last_state_is_forced():
@@ -79,9 +79,11 @@ def test_pomegranate_trains_and_scores_as_the_native_engine():
 
 @given(st.integers(0, 1000))
 def test_training_likelihood_never_falls(seed):
-    history = LeftRightHMM(tol=0, starved_below=0).fit(*sequences(seed, count=1 + seed % 9)).history_
-    assert len(history) == 20
-    assert np.diff(history).min() > -1e-6
+    data = sequences(seed, count=1 + seed % 9)
+    history = LeftRightHMM(tol=0, starved_below=0).fit(*data).history_
+    exact = [LeftRightHMM(max_iter=rounds, tol=0, starved_below=0).fit(*data).score(*data) for rounds in range(20)]
+    assert np.diff(exact).min() > -1e-6
+    assert_allclose(history, exact, atol=1e-5 * len(data[0]))  # training computes densities in float32
 
 
 def test_training_recovers_a_known_model():
@@ -116,7 +118,7 @@ def test_a_short_sequence_is_stretched_and_variances_keep_their_floor():
     X, lengths = sequences(0)
     model = LeftRightHMM(variance_floor=0.5).fit(X, lengths)
     assert model.score(X[:3]) == model.score(X[[0, 0, 1, 1, 2]])
-    assert_allclose(model.variances_.min(axis=(0, 1)), 0.5 * X.var(axis=0))
+    assert_allclose(model.variances_.min(axis=(0, 1)), 0.5 * X.var(axis=0), rtol=1e-5)
 
 
 def test_a_starved_mixture_takes_half_of_the_heaviest():

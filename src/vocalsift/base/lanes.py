@@ -39,6 +39,8 @@ def kernel(function: Function) -> Function:
 
     numba names a cache file after the function. Adding this file's digest makes an edit here reach
     every kernel, and adding the processor's keeps the unlike nodes of a cluster out of each other's files.
+    Jobs that save *different* signatures under one name can mix them up, so call a kernel with one set
+    of types. For another, apply this again: the name grows each time.
     """
     function.__qualname__ += f"_{_BUILD}"
     options: dict[str, Any] = {"fastmath": {*_FLAGS, "reassoc"}, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -162,7 +164,7 @@ stack = _in_kernels_only("stack")  # stack(n) is n uninitialised float64 rows, n
 where = _in_kernels_only("where")  # where(mask, a, b)
 anywhere = _in_kernels_only("anywhere")  # whether a mask holds in any lane
 total = _in_kernels_only("total")  # the sum over lanes
-_power_of_two = _in_kernels_only("_power_of_two")  # 2**n for whole n in [-1022, 1023]
+_power_of_two = _in_kernels_only("_power_of_two")  # 2**n for whole n within the range of exponents
 _exponent = _in_kernels_only("_exponent")  # floor(log2(x)) for normal, positive x
 
 
@@ -184,25 +186,46 @@ def _define_operators() -> None:
     _elementwise(_exponent, 1, _emit_exponent)
 
 
-def _integers(value: int) -> ir.Constant:
-    return ir.Constant(ir.VectorType(ir.IntType(64), WIDTH), [value] * WIDTH)
-
-
 def _emit_total(builder: Any, x: Any) -> Any:
-    x = builder.fpext(x, ir.VectorType(ir.DoubleType(), WIDTH))
-    return _call(builder, "vector.reduce.fadd", ir.DoubleType(), ir.DoubleType()(0), x, flags=("reassoc",))
+    summed = _call(builder, "vector.reduce.fadd", x.type.element, x.type.element(0), x, flags=("reassoc", "nsz"))
+    return builder.fpext(summed, ir.DoubleType())
+
+
+def _layout(x: Any) -> tuple[Any, Any, Any]:
+    """Return the number of mantissa bits, the bits of 2**that, and that power plus the exponent's bias."""
+    size, mantissa, bias = (32, 23, 127) if x.type.element == ir.FloatType() else (64, 52, 1023)
+    integers = ir.VectorType(ir.IntType(size), WIDTH)
+    return (
+        integers([mantissa] * WIDTH),
+        integers([(bias + mantissa) << mantissa] * WIDTH),
+        x.type([2.0**mantissa + bias] * WIDTH),
+    )
 
 
 def _emit_power_of_two(builder: Any, n: Any) -> Any:
-    # Adding 2**52 leaves the whole number in the lowest bits, on any processor.
-    biased = builder.fadd(n, ir.Constant(n.type, [2.0**52 + 1023] * WIDTH))
-    return builder.bitcast(builder.shl(builder.bitcast(biased, _integers(0).type), _integers(52)), n.type)
+    shift, _, offset = _layout(n)  # adding the offset leaves the biased exponent in the lowest bits
+    return builder.bitcast(builder.shl(builder.bitcast(builder.fadd(n, offset), shift.type), shift), n.type)
 
 
 def _emit_exponent(builder: Any, x: Any) -> Any:
-    biased = builder.lshr(builder.bitcast(x, _integers(0).type), _integers(52))
-    shifted = builder.bitcast(builder.or_(biased, _integers((1023 + 52) << 52)), x.type)
-    return builder.fsub(shifted, ir.Constant(x.type, [2.0**52 + 1023] * WIDTH))
+    shift, power, offset = _layout(x)
+    biased = builder.lshr(builder.bitcast(x, shift.type), shift)
+    return builder.fsub(builder.bitcast(builder.or_(biased, power), x.type), offset)
+
+
+def _polynomial(coefficients: list[float], enough_for_float32: int) -> Callable[..., Any]:
+    """Return a function of lanes that sums a power series, with as many terms as their precision needs."""
+
+    def emit(builder: Any, x: Any) -> Any:
+        terms = coefficients[: enough_for_float32 if x.type.element == ir.FloatType() else None]
+        value = x.type([terms[-1]] * WIDTH)
+        for coefficient in terms[-2::-1]:
+            value = _call(builder, "fmuladd", x.type, value, x, x.type([coefficient] * WIDTH))
+        return value
+
+    function = _in_kernels_only(f"polynomial_{enough_for_float32}")
+    _elementwise(function, 1, emit)
+    return function
 
 
 _define_operators()
@@ -273,32 +296,25 @@ def _lower_store(context: Any, builder: Any, call: Any, values: Any) -> Any:
 
 
 _LOG_2 = math.log(2)
-_EXP_SERIES = tuple(1 / math.factorial(n) for n in range(12, -1, -1))
-_ATANH_SERIES = tuple(2 / n for n in range(19, 0, -2))
+_exp_series = _polynomial([1 / math.factorial(n) for n in range(13)], 7)
+_atanh_series = _polynomial([2 / n for n in range(1, 20, 2)], 4)
 _inlined = numba.njit(**dict.fromkeys(["forceinline", "no_cpython_wrapper", "no_cfunc_wrapper"], cast(Any, True)))
 
 
 @_inlined
 def exp(x: Any) -> Any:
-    """Return e**x for float64 lanes with x ≤ 700. Below -300 it is 0, so no product becomes subnormal."""
-    n = math.floor(np.maximum(x, -300.0) * (1 / _LOG_2) + 0.5)
-    rest = x - n * _LOG_2
-    series = 0.0
-    for coefficient in _EXP_SERIES:
-        series = series * rest + coefficient
-    return where(x > -300.0, series * _power_of_two(n), 0.0)
+    """Return e**x for lanes with x ≤ 80. Below -60 it is 0, so that even in float32 nothing becomes subnormal."""
+    n = math.floor(np.maximum(x, -60.0) * (1 / _LOG_2) + 0.5)
+    return where(x > -60.0, _exp_series(x - n * _LOG_2) * _power_of_two(n), 0.0)
 
 
 @_inlined
 def log(x: Any) -> Any:
-    """Return the natural logarithm of positive float64 lanes."""
+    """Return the natural logarithm of positive lanes."""
     n = _exponent(x * math.sqrt(2.0))
     mantissa = x * _power_of_two(-n)
     z = (mantissa - 1.0) / (mantissa + 1.0)
-    series = 0.0
-    for coefficient in _ATANH_SERIES:
-        series = series * (z * z) + coefficient
-    return series * z + n * _LOG_2
+    return _atanh_series(z * z) * z + n * _LOG_2
 
 
 @_inlined

@@ -85,7 +85,7 @@ def _with_sndfile(path: str, head: bytes, start: float, end: float | None) -> It
         last = file.frames if end is None else min(round(end * file.samplerate), file.frames)
         position = file.seek(first) if 0 < first < last else first
         while position < last:
-            block: Any = file.read(min(BLOCK // file.channels, last - position), "float32", always_2d=True)
+            block = file.read(min(BLOCK // file.channels, last - position), "float32", always_2d=True)
             if not len(block):
                 # The length of an MP3 is an estimate unless its first frame states it.
                 if file.format == "MP3" and b"Xing" not in head and b"Info" not in head:
@@ -134,7 +134,8 @@ def _with_av(path: str, head: bytes, start: float, end: float | None) -> Iterato
         first, last = round(start * rate), None if end is None else round(end * rate)
         for packed in container.decode(audio=0):
             for frame in resampler.resample(packed):
-                yield frame.to_ndarray().T[max(first - position, 0) : None if last is None else max(last - position, 0)]
+                samples = np.asarray(frame.to_ndarray(), np.float32).T
+                yield samples[max(first - position, 0) : None if last is None else max(last - position, 0)]
                 position += frame.samples
             if last is not None and position >= last:
                 return

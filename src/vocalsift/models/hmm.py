@@ -7,7 +7,8 @@ import numpy as np
 
 from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.base.errors import Refusal
-from vocalsift.models.hmm_parameters import SPLIT_DISTANCE, Parameters, Statistics, reestimate
+from vocalsift.models import hmm_native
+from vocalsift.models.hmm_parameters import MOST_STATES, SPLIT_DISTANCE, Parameters, reestimate
 
 ENGINES = {"native": "vocalsift.models.hmm_native", "pomegranate": "vocalsift.models.hmm_pomegranate"}
 # The floor of a column that is constant, and so has no variance to take a share of.
@@ -39,25 +40,29 @@ class LeftRightHMM:
         starved_below: float = 0.5,
         engine: str = "native",
     ) -> None:
-        if min(n_states, n_mixtures) < 1 or n_states > 32 or engine not in ENGINES:
-            raise Refusal("An HMM needs 1 to 32 states, a mixture or more, and the engine native or pomegranate.")
+        if min(n_states, n_mixtures) < 1 or n_states > MOST_STATES or engine not in ENGINES:
+            raise Refusal(
+                f"An HMM needs 1 to {MOST_STATES} states, a mixture or more, and the engine native or pomegranate."
+            )
         self.n_states, self.n_mixtures, self.max_iter, self.tol = n_states, n_mixtures, max_iter, tol
         self.variance_floor, self.starved_below, self.engine = variance_floor, starved_below, engine
 
     def fit(self, X: Any, lengths: Any = None, *, pooled_variance: FloatArray | None = None) -> Self:
         """Train on the sequences. Models that will compete should share one `pooled_variance` for their floors."""
         frames, lengths = self._sequences(X, lengths)
-        centre = frames.mean(axis=0, dtype=np.float64)
-        frames = frames - centre  # variances come from sums of squares
-        segments = self._uniform_segments(frames, lengths)
-        variance = segments.squares.sum(axis=(0, 1)) / len(frames) if pooled_variance is None else pooled_variance
+        # Variances come from sums of squares, so the data is roughly centred before it is rounded.
+        centre = frames[:: len(frames) // 256 + 1].mean(axis=0, dtype=np.float64)
+        native = hmm_native.Engine(frames, lengths, centre, np.float32)
+        segments = native.uniform_segments(self.n_states, self.n_mixtures)
+        mean, mean_square = (sums.sum(axis=(0, 1)) / len(frames) for sums in segments[1:])
+        variance = mean_square - mean**2 if pooled_variance is None else pooled_variance
         floor = np.where(variance > 1e-20 * centre**2, self.variance_floor * variance, 0)
         floor[floor == 0] = CONSTANT_FLOOR
 
         model = reestimate(segments, len(lengths), floor, 0)
         sides = np.arange(self.n_mixtures)[:, None] * 2.0 - (self.n_mixtures - 1)
         model = model._replace(means=model.means + SPLIT_DISTANCE * sides * np.sqrt(model.variances))
-        engine = self._engine(frames, lengths)
+        engine = native if self.engine == "native" else self._engine(frames - centre, lengths)
         self.history_: list[float] = []
         for _ in range(self.max_iter):
             likelihood, statistics = engine.expect(model)
@@ -119,11 +124,3 @@ class LeftRightHMM:
             start + np.arange(new) * old // new for start, old, new in zip(starts, lengths, stretched, strict=True)
         ]
         return frames[np.concatenate(picks)], stretched
-
-    def _uniform_segments(self, frames: FloatArray, lengths: IntArray) -> Statistics:
-        """Give each state an equal part of every sequence, and each mixture an equal share of its state."""
-        position = np.arange(len(frames)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-        states = position * self.n_states // np.repeat(lengths, lengths)
-        shares = (states == np.arange(self.n_states)[:, None]) / self.n_mixtures
-        sums = (shares.sum(axis=1), shares @ frames, shares @ frames**2)
-        return Statistics(*(np.repeat(values[:, None], self.n_mixtures, axis=1) for values in sums))

@@ -1,60 +1,95 @@
-"""The compiled HMM engine. It is exact in the sense of log-domain arithmetic: no path underflows."""
+"""The compiled HMM engine. Its recursions run on logarithms, so no path underflows."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray, IntArray
-from vocalsift.base.lanes import WIDTH, aligned, anywhere, exp, kernel, log, padded_length, rows, total
-from vocalsift.models.hmm_parameters import Parameters, Statistics
+from vocalsift.base.lanes import WIDTH, aligned, anywhere, exp, kernel, log, padded_length, rows, stack, total, where
+from vocalsift.models.hmm_parameters import MOST_STATES, Parameters, Statistics
 
-IMPOSSIBLE = -1e300
-# Sums are taken over this many blocks at a time, which stay in the nearest cache.
-TILE = 8
+IMPOSSIBLE = -1e36
+# A Gaussian's share of a frame counts as nothing below this, which spares most of the summing.
+NEGLIGIBLE = 1e-8
+# Sums are taken over this many blocks of frames at a time, and then added in double precision.
+TILE = 32
 
 
 class Engine:
-    """Sequences, shaped (frames, dimensions) end to end, laid out once for many rounds."""
+    """Sequences, shaped (frames, dimensions) end to end, less `centre` and laid out once for many rounds.
 
-    def __init__(self, frames: FloatArray, lengths: IntArray) -> None:
-        self.bounds = np.concatenate(([0], np.cumsum(lengths)))
-        n_blocks, whole = padded_length(len(frames)) // WIDTH, len(frames) // WIDTH
-        self.blocks = aligned((n_blocks, frames.shape[1], WIDTH))
-        self.blocks[:whole] = frames[: whole * WIDTH].reshape(whole, WIDTH, frames.shape[1]).transpose(0, 2, 1)
-        self.blocks[whole:, :, : len(frames) % WIDTH] = frames[whole * WIDTH :].T
-        self.shares = self.trellis = aligned((0, 0, 0))
+    Densities and sums take 32 frames at a time, in `dtype`; training needs only float32, which is twice
+    as fast. The recursions take 32 sequences of like length at a time, and add up in float64.
+    """
 
-    def scores(self, model: Parameters) -> FloatArray:
+    def __init__(self, frames: FloatArray, lengths: IntArray, centre: Any = 0, dtype: type = np.float64) -> None:
+        self.lengths, self.starts = lengths, np.cumsum(lengths) - lengths
+        self.order = np.argsort(-lengths, kind="stable")
+        lay_out, self._emissions, self._recursions = _KERNELS[dtype]
+        self.blocks = aligned((padded_length(len(frames)) // WIDTH, frames.shape[1], WIDTH), dtype)
+        lay_out(np.require(frames, np.float64, ["C", "W"]), np.zeros(frames.shape[1]) + centre, self.blocks)
+        self.shares = aligned((0, 0, 0))
+
+    def _reserve(self, n_states: int, n_mixtures: int) -> None:
+        dtype = self.blocks.dtype.type
+        self.shares = aligned((n_states, n_mixtures, len(self.blocks) * WIDTH), dtype)
+        self.by_state = aligned((n_states, len(self.blocks) * WIDTH), dtype)
+        self.trellis = aligned((int(self.lengths.max()), n_states, WIDTH), dtype)
+
+    def scores(self, model: Parameters, posteriors: bool = False) -> FloatArray:
         """Return each sequence's log-likelihood."""
-        n_states, n_mixtures, _ = model.means.shape
-        if self.shares.shape[:2] != (n_states, n_mixtures):
-            self.shares = aligned((n_states, n_mixtures, len(self.blocks) * WIDTH))
-            self.trellis = aligned((2, n_states, len(self.blocks) * WIDTH))
-        scales = 1 / np.sqrt(2 * model.variances)
+        if self.shares.shape[:2] != model.weights.shape:
+            self._reserve(*model.weights.shape)
+        scales = (2 * model.variances) ** -0.5
         constants = np.log(model.weights) + np.log(scales / math.sqrt(math.pi)).sum(axis=2)
-        _emissions(self.blocks, scales, model.means * scales, constants, self.shares, self.trellis[0])
-        scores = np.empty(len(self.bounds) - 1)
-        leave = np.log(np.maximum(1 - model.stay, 1e-300))
-        _forward(self.bounds, np.log(model.stay), leave, self.trellis, np.empty(n_states), scores)
-        return scores
+        lines = np.array([scales, model.means * scales], dtype=self.blocks.dtype)
+        self._emissions(self.blocks, lines, constants, self.shares, self.by_state)
+        scores = np.empty(padded_length(len(self.lengths)))
+        moves = np.log(model.stay), np.log(np.maximum(1 - model.stay, 1e-300))
+        self._recursions(
+            self.order,
+            self.starts,
+            self.lengths,
+            *moves,
+            posteriors,
+            self.by_state,
+            self.trellis,
+            np.empty(WIDTH, np.int64),
+            scores,
+        )
+        return scores[self.order.argsort()]
 
     def expect(self, model: Parameters) -> tuple[float, Statistics]:
         """Return the total log-likelihood, and what Baum-Welch needs for its next model."""
-        likelihood = float(self.scores(model).sum())
-        _posteriors(self.bounds, self.trellis)
-        statistics = Statistics(np.zeros_like(model.weights), np.zeros_like(model.means), np.zeros_like(model.means))
-        _accumulate(self.blocks, self.trellis[0], self.shares, *statistics)
-        return likelihood, statistics
+        return float(self.scores(model, posteriors=True).sum()), self._sums()
+
+    def uniform_segments(self, n_states: int, n_mixtures: int) -> Statistics:
+        """Give each state an equal part of every sequence, and each mixture an equal share of its state."""
+        self._reserve(n_states, n_mixtures)
+        position = np.arange(self.lengths.sum()) - np.repeat(self.starts, self.lengths)
+        self.by_state[position * n_states // np.repeat(self.lengths, self.lengths), np.arange(len(position))] = 1
+        self.shares[:] = 1 / n_mixtures
+        return self._sums()
+
+    def _sums(self) -> Statistics:
+        self.by_state[:, self.starts[-1] + self.lengths[-1] :] = 0
+        shape = self.shares.shape[:2]
+        statistics = Statistics(np.zeros(shape), *np.zeros((2, *shape, self.blocks.shape[1])))
+        _accumulate(self.blocks, self.by_state, self.shares, np.empty(TILE, dtype=np.int64), *statistics)
+        return statistics
 
 
-@kernel
+def _lay_out(frames: FloatArray, centre: FloatArray, blocks: FloatArray) -> None:
+    for block in range(len(blocks)):
+        own = frames[block * WIDTH : (block + 1) * WIDTH]
+        for d in range(len(centre)):
+            for lane in range(len(own)):
+                blocks[block, d, lane] = own[lane, d] - centre[d]
+
+
 def _emissions(
-    blocks: FloatArray,
-    scales: FloatArray,
-    centres: FloatArray,
-    constants: FloatArray,
-    shares: FloatArray,
-    out: FloatArray,
+    blocks: FloatArray, lines: FloatArray, constants: FloatArray, shares: FloatArray, out: FloatArray
 ) -> None:
     """Set `out` to each state's log density, and `shares` to each mixture's part of it."""
     n_states, n_mixtures, n = shares.shape
@@ -63,86 +98,103 @@ def _emissions(
         x = rows(blocks, block * size * WIDTH, WIDTH)
         for state in range(n_states):
             share = rows(shares, state * n_mixtures * n + block * WIDTH, n)
-            highest = IMPOSSIBLE
             for mixture in range(n_mixtures):
-                density = constants[state, mixture]
-                for d in range(size):
-                    z = x[d] * scales[state, mixture, d] - centres[state, mixture, d]
-                    density -= z * z
-                share[mixture] = density
-                highest = np.maximum(density, highest)
-            summed = 0.0
+                even = odd = 0.0
+                for d in range(size - 1, 0, -2):  # two sums at a time keep the processor busy
+                    y = x[d] * lines[0, state, mixture, np.uint64(d)] - lines[1, state, mixture, np.uint64(d)]
+                    z = (
+                        x[d - 1] * lines[0, state, mixture, np.uint64(d - 1)]
+                        - lines[1, state, mixture, np.uint64(d - 1)]
+                    )
+                    even, odd = even + y * y, odd + z * z
+                if size % 2:
+                    y = x[0] * lines[0, state, mixture, 0] - lines[1, state, mixture, 0]
+                    even += y * y
+                share[mixture] = constants[state, mixture] - even - odd
+        for state in range(n_states):
+            share = rows(shares, state * n_mixtures * n + block * WIDTH, n)
+            highest, summed = share[0], 0.0
+            for mixture in range(1, n_mixtures):
+                highest = np.maximum(share[mixture], highest)
             for mixture in range(n_mixtures):
-                share[mixture] = exp(share[mixture] - highest)
-                summed += share[mixture]
+                share[mixture] = part = exp(share[mixture] - highest)
+                summed += part
             for mixture in range(n_mixtures):
                 share[mixture] *= 1.0 / summed
             rows(out, block * WIDTH, n)[state] = highest + log(summed)
 
 
-@kernel
-def _forward(
-    bounds: IntArray,
-    stay: FloatArray,
-    leave: FloatArray,
+def _recursions(
+    order: IntArray,
+    starts: IntArray,
+    lengths: IntArray,
+    log_stay: FloatArray,
+    log_leave: FloatArray,
+    posteriors: bool,
+    by_state: FloatArray,
     trellis: FloatArray,
-    current: FloatArray,
+    origins: IntArray,
     scores: FloatArray,
 ) -> None:
-    """Turn log densities in trellis[0] into scores, and trellis[1] into the chance that a state was just entered.
+    """Turn the log densities in `by_state` into `scores`, in `order`, and if asked into each state's posterior.
 
-    The forward probability is the best path's, which needs only sums and maxima, times a factor between 1
-    and the number of paths. So nothing underflows, and the exponentials stand outside both recursions.
+    The forward pass leaves in the trellis the chance that a state was just entered, given that it is
+    occupied. The posteriors follow from those alone. Sequences are aligned at their last frames.
     """
-    _, n_states, n = trellis.shape
-    density, odds = trellis[0], trellis[1]
-    for sequence in range(len(scores)):
-        current[:] = IMPOSSIBLE
-        current[0] = density[0, bounds[sequence]]
-        for t in range(np.uint64(bounds[sequence] + 1), np.uint64(bounds[sequence + 1])):
+    n_states = len(log_stay)
+    cells, current = rows(trellis, 0, WIDTH), stack(MOST_STATES)
+    for first in range(0, len(order), WIDTH):
+        group = order[first : first + WIDTH]
+        longest = lengths[group[0]]
+        for lane in range(len(group)):
+            by_state[1:, starts[group[lane]]] = IMPOSSIBLE
+            origins[lane] = starts[group[lane]] + lengths[group[lane]] - longest
+        begun = 0
+        for t in range(longest):
+            while begun < len(group) and lengths[group[begun]] >= longest - t:
+                begun += 1
+            for state in range(n_states):
+                # Before a sequence begins, its path waits in the first state at no cost.
+                cells[t * n_states + state] = IMPOSSIBLE if state else -log_stay[0]
+                for lane in range(begun):
+                    trellis[t, state, lane] = by_state[state, np.uint64(origins[lane] + t)]
+
+        for state in range(n_states):
+            current[state] = cells[state]
+        for t in range(1, longest):
             entering = 2 * IMPOSSIBLE
             for state in range(n_states):
-                staying, leaving = current[state] + stay[state], current[state] + leave[state]
-                odds[state, t] = entering - staying
-                current[state] = max(staying, entering) + density[state, t]
-                entering = leaving
-        scores[sequence] = current[n_states - 1]
+                staying = current[state] + log_stay[state]
+                cell = t * n_states + state
+                density, cells[cell] = cells[cell], abs(staying - entering)  # which rounds it to the cells' type
+                lesser = exp(-cells[cell])
+                arriving = np.maximum(staying, entering) + (log(1.0 + lesser) + density)
+                cells[cell] = where(entering > staying, 1.0, lesser) / (1.0 + lesser)
+                entering = current[state] + log_leave[state]
+                current[state] = np.maximum(arriving, IMPOSSIBLE)
+        rows(scores, first, 0)[0] = current[n_states - 1]
+        if not posteriors:
+            continue
 
-    stayed, entered = rows(density, 0, WIDTH), rows(odds, 0, WIDTH)
-    for row in range(n_states * n // WIDTH):
-        stayed[row], entered[row] = exp(-np.maximum(entered[row], 0.0)), exp(np.minimum(entered[row], 0.0))
-
-    for sequence in range(len(scores)):
-        current[:] = 1.0
-        for t in range(np.uint64(bounds[sequence] + 1), np.uint64(bounds[sequence + 1])):
-            before = 0.0
-            for state in range(n_states):
-                through = before * odds[state, t]
-                before = current[state]
-                current[state] = before * density[state, t] + through
-                odds[state, t] = through / current[state]
-        scores[sequence] += math.log(current[n_states - 1])
-
-
-@kernel
-def _posteriors(bounds: IntArray, trellis: FloatArray) -> None:
-    """Set trellis[0] to the probability of each state at each frame, from the last frame backwards."""
-    posterior, entered = trellis[0], trellis[1]
-    n_states = len(posterior)
-    posterior[:, bounds[-1] :] = 0.0
-    for sequence in range(len(bounds) - 1):
-        last = bounds[sequence + 1] - 1
-        posterior[:, last] = 0.0
-        posterior[n_states - 1, last] = 1.0
-        for back in range(last - bounds[sequence]):
-            t, earlier = np.uint64(last - back), np.uint64(last - back - 1)
+        for state in range(n_states):
+            current[state] = 1.0 if state == n_states - 1 else 0.0
+        for t in range(longest - 1, -1, -1):
             from_above = 0.0
-            for down in range(n_states):
-                state = np.uint64(n_states - 1 - down)
-                moved = posterior[state, t] * entered[state, t]
-                value = posterior[state, t] - moved + from_above
-                posterior[state, earlier] = value if value > 1e-100 else 0.0
-                from_above = moved
+            for state in range(n_states - 1, -1, -1):
+                here = current[state]
+                moved = here * cells[t * n_states + state]
+                cells[t * n_states + state] = here = where(here > 1e-20, here, 0.0)
+                current[state], from_above = here - moved + from_above, moved
+            while lengths[group[begun - 1]] < longest - t:
+                begun -= 1
+            for state in range(n_states):
+                for lane in range(begun):
+                    by_state[state, np.uint64(origins[lane] + t)] = trellis[t, state, lane]
+
+
+_KERNELS: dict[type, Any] = {
+    dtype: [kernel(function) for function in (_lay_out, _emissions, _recursions)] for dtype in (np.float32, np.float64)
+}
 
 
 @kernel
@@ -150,6 +202,7 @@ def _accumulate(
     blocks: FloatArray,
     posterior: FloatArray,
     shares: FloatArray,
+    active: IntArray,
     occupancy: FloatArray,
     totals: FloatArray,
     squares: FloatArray,
@@ -157,23 +210,30 @@ def _accumulate(
     n_states, n_mixtures, n = shares.shape
     size = blocks.shape[1]
     for first in range(0, len(blocks), TILE):
-        count = min(TILE, len(blocks) - first)
         for state in range(n_states):
             for mixture in range(n_mixtures):
-                weight = rows(shares, (state * n_mixtures + mixture) * n + first * WIDTH, WIDTH)
-                frames = 0.0
-                for block in range(count):
-                    weight[block] *= rows(posterior, state * n + first * WIDTH, WIDTH)[block]
-                    frames += weight[block]
-                if not anywhere(frames > 1e-30):
-                    continue
+                weights = rows(shares, (state * n_mixtures + mixture) * n, WIDTH)
+                count, frames = 0, 0.0
+                for block in range(first, min(first + TILE, len(blocks))):
+                    weight = weights[block] * rows(posterior, state * n, WIDTH)[block]
+                    weights[block] = where(weight > NEGLIGIBLE, weight, 0.0)
+                    frames += weights[block]
+                    active[count] = block
+                    count += anywhere(weight > NEGLIGIBLE)
                 occupancy[state, mixture] += total(frames)
-                for d in range(size):
-                    x = rows(blocks, (first * size + d) * WIDTH, size * WIDTH)
-                    plain = squared = 0.0
-                    for block in range(count):
-                        weighted = weight[block] * x[block]
-                        plain += weighted
-                        squared += weighted * x[block]
-                    totals[state, mixture, d] += total(plain)
-                    squares[state, mixture, d] += total(squared)
+                for d in range(0, size, 2):  # two dimensions share each load of the weights
+                    x, y = (
+                        rows(blocks, d * WIDTH, size * WIDTH),
+                        rows(blocks, min(d + 1, size - 1) * WIDTH, size * WIDTH),
+                    )
+                    x_sum = x_squares = y_sum = y_squares = 0.0
+                    for index in range(count):
+                        block = active[index]
+                        weighted_x, weighted_y = weights[block] * x[block], weights[block] * y[block]
+                        x_sum, x_squares = x_sum + weighted_x, x_squares + weighted_x * x[block]
+                        y_sum, y_squares = y_sum + weighted_y, y_squares + weighted_y * y[block]
+                    totals[state, mixture, d] += total(x_sum)
+                    squares[state, mixture, d] += total(x_squares)
+                    if d + 1 < size:
+                        totals[state, mixture, d + 1] += total(y_sum)
+                        squares[state, mixture, d + 1] += total(y_squares)

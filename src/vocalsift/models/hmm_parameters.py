@@ -6,6 +6,7 @@ import numpy as np
 
 from vocalsift.base.arrays import FloatArray
 
+MOST_STATES = 32
 # Keeps logarithms finite where a state never repeats or a mixture is never used.
 LEAST_PROBABILITY = 1e-8
 # A split moves the two halves of a Gaussian this many standard deviations each way.

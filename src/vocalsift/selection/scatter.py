@@ -62,7 +62,10 @@ class Scatter(NamedTuple):
 
     def inverted(self) -> "Scatter":
         """Return Sw⁻¹ and Sw⁻¹B. Dropping a component here has the algebra of adding one there."""
-        precision = np.linalg.inv(self.within)
+        from scipy.linalg import lapack  # three times as fast as numpy's general inverse
+
+        lower = lapack.dpotri(lapack.dpotrf(self.within, lower=True)[0], lower=True)[0]
+        precision = np.ascontiguousarray(lower + np.tril(lower, -1).T)
         return Scatter(precision, precision @ self.between)
 
     def j1(self, components: Sequence[int] | IntArray) -> float:

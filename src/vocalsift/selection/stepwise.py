@@ -1,8 +1,11 @@
 """Forward and backward selection."""
 
+import math
+
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray, IntArray
+from vocalsift.base.lanes import WIDTH, aligned, kernel, padded_length, rows
 from vocalsift.selection.scatter import Found, Scatter
 
 
@@ -22,16 +25,45 @@ def backward(scatter: Scatter, m: int) -> Found:
 
 def _pivot(scatter: Scatter, steps: int, sign: int) -> tuple[IntArray, FloatArray]:
     """Run a Cholesky factorisation that takes next the column with the largest (or smallest) share of J1."""
-    residual, variance = scatter.between.T.copy(), np.diag(scatter.within).copy()
-    factor = np.empty((steps, scatter.size))
-    used = np.zeros(scatter.size)
     order, shares = np.empty(steps, dtype=np.int64), np.empty(steps)
-    for step in range(steps):
-        share = np.einsum("ij,ij->j", residual, residual) / variance
-        best = order[step] = (sign * share + used).argmax()
-        root = variance[best] ** 0.5
-        column = factor[step] = (scatter.within[best] - factor[:step, best] @ factor[:step]) / root
-        residual -= residual[:, best, None] / root * column
-        np.maximum(variance - column * column, 1e-30, out=variance)
-        shares[step], used[best] = share[best], -np.inf
+    factor = aligned((steps, padded_length(scatter.size)))
+    _factorise(scatter.within, scatter.between.copy(), np.diag(scatter.within).copy(), sign, factor, order, shares)
     return order, shares
+
+
+@kernel
+def _factorise(
+    within: FloatArray,
+    residual: FloatArray,
+    variance: FloatArray,
+    sign: int,
+    factor: FloatArray,
+    order: IntArray,
+    shares: FloatArray,
+) -> None:
+    """A column that has been taken has its `variance` set to 0."""
+    n, width = len(within), factor.shape[1]
+    for step in range(len(order)):
+        best = -1
+        for j in range(n):
+            if variance[j] > 0:
+                share = 0.0
+                for value in residual[j]:
+                    share += value * value / variance[j]
+                if best < 0 or sign * share > sign * shares[step]:
+                    best, shares[step] = j, share
+        order[step], scale = best, 1 / math.sqrt(variance[best])
+        for j in range(n):
+            factor[step, j] = within[best, j]
+        for start in range(0, width, WIDTH):
+            column = rows(factor, start, width)
+            values = column[step]
+            for earlier in range(step):
+                values -= factor[earlier, np.uint64(best)] * column[earlier]
+            column[step] = values * scale
+        variance[best] = 0.0
+        for j in range(n):
+            if variance[j] > 0:
+                variance[j] = max(variance[j] - factor[step, j] ** 2, 1e-30)
+                for r in range(residual.shape[1]):
+                    residual[j, r] -= residual[best, r] * scale * factor[step, j]

@@ -6,7 +6,7 @@ import numpy as np
 
 from vocalsift.base.arrays import IntArray
 from vocalsift.base.parallel import Workers
-from vocalsift.features.components import N_STATIC, components_named
+from vocalsift.features.components import N_STATIC, NAMES, components_named
 from vocalsift.selection.scatter import Found, Scatter, ScatterSums
 from vocalsift.selection.search import search
 from vocalsift.settings import Settings
@@ -46,7 +46,7 @@ def _sums(data: Dataset, rows: tuple[int, ...], components: IntArray) -> Scatter
     def batches() -> Iterator[ScatterSums]:
         frames, labels = [], []
         for row in rows:
-            frames.append(data.frames(row, components))
+            frames.append(data.frames(row, None if len(components) == len(NAMES) else components))
             labels += [data.labels[row]] * len(frames[-1])
             if len(labels) >= FRAMES_AT_ONCE or row == rows[-1]:
                 yield ScatterSums.of(np.vstack(frames, dtype=np.float64), np.array(labels), data.n_labels)

@@ -32,7 +32,8 @@ def fit(system: System, data: Dataset, train: IntArray, selection: Arrays, setti
     classes = [_sequences(data, train[data.labels[train] == label], components) for label in labels]
     n_frames = sum(len(frames) for frames, _ in classes)
     mean = sum(frames.sum(axis=0, dtype=np.float64) for frames, _ in classes) / n_frames
-    variance = np.sum([np.sum((frames - mean) ** 2, axis=0) for frames, _ in classes], axis=0) / n_frames
+    deviations = (frames - mean for frames, _ in classes)
+    variance = np.sum([np.einsum("ij,ij->j", own, own) for own in deviations], axis=0) / n_frames
     models = [LeftRightHMM(**vars(settings.hmm)).fit(*own, pooled_variance=variance).parameters_ for own in classes]
     stacked = {name: np.array([getattr(model, name) for model in models]) for name in Parameters._fields}
     return {"components": components, "labels": labels, **stacked}

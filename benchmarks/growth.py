@@ -11,7 +11,7 @@ COLUMNS = ["Target", "44 minutes", "7.4 hours", "Growth", "Largest process"]
 def rows():
     with scratch() as folder:
         tables = [inputs.enlarged(folder / f"corpus{times}", 720 * times) for times in (1, 10)]
-        for target in ["tables/table6.csv", "tables/tableIII.csv", "models/acoustic.npz", "report.html"]:
+        for target in ["tables/table6.csv", "report.html"]:
             measured = []
             for table in tables:
                 config = {"corpus": {"path": table}, "protocol": "speaker-independent", "folds": {"max_groups": 5}}

@@ -20,6 +20,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         use_one_blas_thread()
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

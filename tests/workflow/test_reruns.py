@@ -26,7 +26,8 @@ def test_a_changed_setting_reruns_selection_and_not_features():
     assert '"m": 3' in TABLE.with_suffix(".json").read_text()
     assert dates("tables/table2.*") == others
     shutil.rmtree(".snakemake")
-    vocalsift("run", TABLE, "--config", "protocol=speaker-independent")
+    message = vocalsift("run", TABLE, "--config", "protocol=speaker-independent").stderr
+    assert "still from earlier settings or data: tables/table2.csv." in message
     assert read_table(TABLE)[0]["n"] == "24"
     assert len(dates("results/selection/hmm-ga/*/*")) == 3
     assert dates("results/frames/*/*") | dates("results/voiced/*/*") == features

@@ -20,6 +20,7 @@ def test_table_6_through_slurm_equals_the_local_one(tmp_path, monkeypatch):
     (tmp_path / "cluster").mkdir()
     monkeypatch.chdir(tmp_path / "cluster")
     configure()
+    monkeypatch.delenv("OMP_NUM_THREADS")  # nproc obeys it, and the node would get one core
     command = [WITH_SLURM, *COMMAND, "run", "tables/table6.csv", "--profile", "slurm"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=500)
     assert done.returncode == 0, done.stderr

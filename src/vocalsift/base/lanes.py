@@ -11,24 +11,45 @@ a kernel views only its own arguments, and its Python caller pads them with `pad
 
 import hashlib
 import math
-import operator
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from llvmlite import binding, ir
-from numba.core import cgutils, types
-from numba.core.typeconv import Conversion
-from numba.extending import lower_builtin, lower_cast, models, register_model, type_callable
+from llvmlite import binding
 
 from vocalsift.base.arrays import FloatArray, IntArray
+from vocalsift.base.lane_types import (
+    FLAGS,
+    WIDTH,
+    anywhere,
+    exponent,
+    polynomial,
+    power_of_two,
+    rows,
+    stack,
+    total,
+    where,
+)
 
-WIDTH = 32
+__all__ = [
+    "WIDTH",
+    "aligned",
+    "anywhere",
+    "exp",
+    "gather",
+    "in_blocks",
+    "kernel",
+    "log",
+    "padded_length",
+    "rows",
+    "stack",
+    "total",
+    "where",
+]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_FLAGS = ("contract", "arcp", "nsz")
 _BUILD = hashlib.sha256(Path(__file__).read_bytes() + binding.get_host_cpu_features().flatten().encode()).hexdigest()[
     :8
 ]
@@ -37,13 +58,13 @@ _BUILD = hashlib.sha256(Path(__file__).read_bytes() + binding.get_host_cpu_featu
 def kernel(function: Function) -> Function:
     """Compile `function` on first use and keep the result on disk.
 
-    numba names a cache file after the function. Adding this file's digest makes an edit here reach
-    every kernel, and adding the processor's keeps the unlike nodes of a cluster out of each other's files.
+    numba names a cache file after the function. A digest of the lanes' source makes an edit here reach
+    every kernel, and one of the processor keeps the unlike nodes of a cluster out of each other's files.
     Jobs that save *different* signatures under one name can mix them up, so call a kernel with one set
     of types. For another, apply this again: the name grows each time.
     """
     function.__qualname__ += f"_{_BUILD}"
-    options: dict[str, Any] = {"fastmath": {*_FLAGS, "reassoc"}, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options: dict[str, Any] = {"fastmath": {*FLAGS, "reassoc"}, "error_model": "numpy", "no_cfunc_wrapper": True}
     return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
 
 
@@ -66,238 +87,9 @@ def aligned(shape: tuple[int, ...], dtype: type = np.float64) -> FloatArray:
     return np.ndarray(shape, dtype, raw.data, -raw.ctypes.data % 64)
 
 
-class Lanes(types.Type):
-    """WIDTH floats, or the WIDTH booleans that comparing them gives. A scalar is broadcast."""
-
-    def __init__(self, dtype: types.Type) -> None:
-        self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")
-
-    def can_convert_from(self, context: Any, other: types.Type) -> Conversion | None:
-        return Conversion.safe if isinstance(other, types.Number | types.Boolean) else None
-
-    def unify(self, context: Any, other: types.Type) -> "Lanes | None":
-        return _common(self, other)
-
-
-class Rows(types.Type):
-    """A pointer, and the number of elements from one row of lanes to the next."""
-
-    def __init__(self, dtype: types.Type) -> None:
-        self.dtype = dtype
-        super().__init__(f"Rows({dtype})")
-
-
-_MASK = Lanes(types.boolean)
-_DOUBLES = Lanes(types.float64)
-
-
-@register_model(Lanes)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Lanes) -> None:
-        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), WIDTH))
-
-
-@register_model(Rows)
-class _RowsModel(models.StructModel):
-    def __init__(self, manager: Any, kind: Rows) -> None:
-        super().__init__(manager, kind, [("first", types.CPointer(kind.dtype)), ("step", types.intp)])
-
-
-def _common(*kinds: types.Type) -> Lanes | None:
-    """Return the widest lanes among `kinds`, if all the others are numbers."""
-    lanes = [kind for kind in kinds if isinstance(kind, Lanes)]
-    if not lanes or not all(isinstance(kind, Lanes | types.Number | types.Boolean) for kind in kinds):
-        return None
-    return _DOUBLES if _DOUBLES in lanes else lanes[0]
-
-
-@lower_cast(types.Boolean, Lanes)
-@lower_cast(types.Number, Lanes)
-def _broadcast(context: Any, builder: Any, source: types.Type, target: Lanes, value: Any) -> Any:
-    empty = ir.Constant(context.get_value_type(target), ir.Undefined)
-    scalar = context.cast(builder, value, source, target.dtype)
-    first = builder.insert_element(empty, scalar, cgutils.int32_t(0))
-    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(cgutils.int32_t, WIDTH), None))
-
-
-@lower_cast(Lanes, Lanes)
-def _convert(context: Any, builder: Any, source: Lanes, target: Lanes, value: Any) -> Any:
-    return (builder.fpext if target == _DOUBLES else builder.fptrunc)(value, context.get_value_type(target))
-
-
-def _call(builder: Any, name: str, result: ir.Type, *values: Any, flags: tuple[str, ...] = _FLAGS) -> Any:
-    """Call the LLVM intrinsic `name`, which is overloaded on the type of its last argument."""
-    suffix = f"v{WIDTH}{values[-1].type.element.intrinsic_name}"
-    kind = ir.FunctionType(result, [value.type for value in values])
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}")
-    return builder.call(function, values, fastmath=flags)
-
-
-def _elementwise(function: Any, arity: int, emit: Callable[..., Any], result: Any = None) -> None:
-    """Teach numba `function` on lanes. `emit` gets a builder and the operands, converted to one type."""
-
-    def result_type(*kinds: types.Type) -> Any:
-        common = _common(*kinds)
-        return common and (result or common)
-
-    def lower(context: Any, builder: Any, call: Any, values: Any) -> Any:
-        common = _common(*call.args)
-        return emit(builder, *(context.cast(builder, v, k, common) for v, k in zip(values, call.args, strict=True)))
-
-    typer = (lambda a: result_type(a)) if arity == 1 else (lambda a, b: result_type(a, b))
-    type_callable(function)(lambda context: typer)
-    for kinds in [(Lanes,)] if arity == 1 else [(Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes)]:
-        lower_builtin(function, *kinds)(lower)
-
-
-def _in_kernels_only(name: str) -> Callable[..., Any]:
-    def stub(*arguments: Any) -> Any:
-        raise TypeError(f"{name} exists only inside a kernel")
-
-    stub.__name__ = stub.__qualname__ = name
-    return stub
-
-
-rows = _in_kernels_only("rows")  # rows(array, start, step)[i] is the lanes at array.flat[start + i * step]
-stack = _in_kernels_only("stack")  # stack(n) is n uninitialised float64 rows, n being a constant
-where = _in_kernels_only("where")  # where(mask, a, b)
-anywhere = _in_kernels_only("anywhere")  # whether a mask holds in any lane
-total = _in_kernels_only("total")  # the sum over lanes
-_power_of_two = _in_kernels_only("_power_of_two")  # 2**n for whole n within the range of exponents
-_exponent = _in_kernels_only("_exponent")  # floor(log2(x)) for normal, positive x
-
-
-def _define_operators() -> None:
-    for name, instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
-        for function in (getattr(operator, name), getattr(operator, f"i{name}")):
-            _elementwise(function, 2, lambda b, x, y, i=instruction: getattr(b, i)(x, y, flags=_FLAGS))
-    for name, symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
-        _elementwise(getattr(operator, name), 2, lambda b, x, y, s=symbol: b.fcmp_ordered(s, x, y), _MASK)
-    for function, symbol in {np.maximum: ">", np.minimum: "<"}.items():
-        _elementwise(function, 2, lambda b, x, y, s=symbol: b.select(b.fcmp_ordered(s, x, y), x, y))
-    for function, name in {abs: "fabs", math.sqrt: "sqrt", math.floor: "floor"}.items():
-        _elementwise(function, 1, lambda b, x, n=name: _call(b, n, x.type, x))
-    _elementwise(operator.neg, 1, lambda b, x: b.fneg(x))
-    _elementwise(operator.and_, 2, lambda b, x, y: b.and_(x, y))
-    _elementwise(anywhere, 1, lambda b, x: _call(b, "vector.reduce.or", x.type.element, x, flags=()), types.boolean)
-    _elementwise(total, 1, _emit_total, types.float64)
-    _elementwise(_power_of_two, 1, _emit_power_of_two)
-    _elementwise(_exponent, 1, _emit_exponent)
-
-
-def _emit_total(builder: Any, x: Any) -> Any:
-    summed = _call(builder, "vector.reduce.fadd", x.type.element, x.type.element(0), x, flags=("reassoc", "nsz"))
-    return builder.fpext(summed, ir.DoubleType())
-
-
-def _layout(x: Any) -> tuple[Any, Any, Any]:
-    """Return the number of mantissa bits, the bits of 2**that, and that power plus the exponent's bias."""
-    size, mantissa, bias = (32, 23, 127) if x.type.element == ir.FloatType() else (64, 52, 1023)
-    integers = ir.VectorType(ir.IntType(size), WIDTH)
-    return (
-        integers([mantissa] * WIDTH),
-        integers([(bias + mantissa) << mantissa] * WIDTH),
-        x.type([2.0**mantissa + bias] * WIDTH),
-    )
-
-
-def _emit_power_of_two(builder: Any, n: Any) -> Any:
-    shift, _, offset = _layout(n)  # adding the offset leaves the biased exponent in the lowest bits
-    return builder.bitcast(builder.shl(builder.bitcast(builder.fadd(n, offset), shift.type), shift), n.type)
-
-
-def _emit_exponent(builder: Any, x: Any) -> Any:
-    shift, power, offset = _layout(x)
-    biased = builder.lshr(builder.bitcast(x, shift.type), shift)
-    return builder.fsub(builder.bitcast(builder.or_(biased, power), x.type), offset)
-
-
-def _polynomial(coefficients: list[float], enough_for_float32: int) -> Callable[..., Any]:
-    """Return a function of lanes that sums a power series, with as many terms as their precision needs."""
-
-    def emit(builder: Any, x: Any) -> Any:
-        terms = coefficients[: enough_for_float32 if x.type.element == ir.FloatType() else None]
-        value = x.type([terms[-1]] * WIDTH)
-        for coefficient in terms[-2::-1]:
-            value = _call(builder, "fmuladd", x.type, value, x, x.type([coefficient] * WIDTH))
-        return value
-
-    function = _in_kernels_only(f"polynomial_{enough_for_float32}")
-    _elementwise(function, 1, emit)
-    return function
-
-
-_define_operators()
-
-
-@type_callable(where)
-def _type_where(context: Any) -> Any:
-    return lambda mask, a, b: (_common(a, b) or _DOUBLES) if mask == _MASK else None
-
-
-@lower_builtin(where, Lanes, types.Any, types.Any)
-def _lower_where(context: Any, builder: Any, call: Any, values: Any) -> Any:
-    a, b = (context.cast(builder, values[i], call.args[i], call.return_type) for i in (1, 2))
-    return builder.select(values[0], a, b)
-
-
-@type_callable(rows)
-def _type_rows(context: Any) -> Any:
-    return lambda array, start, step: Rows(array.dtype) if array.layout == "C" else None
-
-
-@lower_builtin(rows, types.Array, types.Integer, types.Integer)
-def _lower_rows(context: Any, builder: Any, call: Any, values: Any) -> Any:
-    start, step = (context.cast(builder, values[i], call.args[i], types.intp) for i in (1, 2))
-    data = context.make_array(call.args[0])(context, builder, values[0]).data
-    return cgutils.make_anonymous_struct(builder, [builder.gep(data, [start]), step])
-
-
-@type_callable(stack)
-def _type_stack(context: Any) -> Any:
-    return lambda count: Rows(types.float64) if isinstance(count, types.IntegerLiteral) else None
-
-
-@lower_builtin(stack, types.IntegerLiteral)
-def _lower_stack(context: Any, builder: Any, call: Any, values: Any) -> Any:
-    first = cgutils.alloca_once(builder, ir.DoubleType(), size=call.args[0].literal_value * WIDTH)
-    first.align = 64
-    return cgutils.make_anonymous_struct(builder, [first, cgutils.intp_t(WIDTH)])
-
-
-def _address(context: Any, builder: Any, call: Any, values: Any) -> Any:
-    first, step = cgutils.unpack_tuple(builder, values[0], 2)
-    index = context.cast(builder, values[1], call.args[1], types.intp)
-    vector = context.get_value_type(Lanes(call.args[0].dtype))
-    return builder.bitcast(builder.gep(first, [builder.mul(index, step)]), vector.as_pointer())
-
-
-@type_callable(operator.getitem)
-def _type_load(context: Any) -> Any:
-    return lambda view, index: Lanes(view.dtype) if isinstance(view, Rows) else None
-
-
-@lower_builtin(operator.getitem, Rows, types.Integer)
-def _lower_load(context: Any, builder: Any, call: Any, values: Any) -> Any:
-    return builder.load(_address(context, builder, call, values), align=4)
-
-
-@type_callable(operator.setitem)
-def _type_store(context: Any) -> Any:
-    return lambda view, index, value: types.none if isinstance(view, Rows) else None
-
-
-@lower_builtin(operator.setitem, Rows, types.Integer, types.Any)
-def _lower_store(context: Any, builder: Any, call: Any, values: Any) -> Any:
-    value = context.cast(builder, values[2], call.args[2], Lanes(call.args[0].dtype))
-    builder.store(value, _address(context, builder, call, values), align=4)
-    return context.get_dummy_value()
-
-
 _LOG_2 = math.log(2)
-_exp_series = _polynomial([1 / math.factorial(n) for n in range(13)], 7)
-_atanh_series = _polynomial([2 / n for n in range(1, 20, 2)], 4)
+_exp_series = polynomial([1 / math.factorial(n) for n in range(13)], 7)
+_atanh_series = polynomial([2 / n for n in range(1, 20, 2)], 4)
 _inlined = numba.njit(**dict.fromkeys(["forceinline", "no_cpython_wrapper", "no_cfunc_wrapper"], cast(Any, True)))
 
 
@@ -305,14 +97,14 @@ _inlined = numba.njit(**dict.fromkeys(["forceinline", "no_cpython_wrapper", "no_
 def exp(x: Any) -> Any:
     """Return e**x for lanes with x ≤ 80. Below -60 it is 0, so that even in float32 nothing becomes subnormal."""
     n = math.floor(np.maximum(x, -60.0) * (1 / _LOG_2) + 0.5)
-    return where(x > -60.0, _exp_series(x - n * _LOG_2) * _power_of_two(n), 0.0)
+    return where(x > -60.0, _exp_series(x - n * _LOG_2) * power_of_two(n), 0.0)
 
 
 @_inlined
 def log(x: Any) -> Any:
     """Return the natural logarithm of positive lanes."""
-    n = _exponent(x * math.sqrt(2.0))
-    mantissa = x * _power_of_two(-n)
+    n = exponent(x * math.sqrt(2.0))
+    mantissa = x * power_of_two(-n)
     z = (mantissa - 1.0) / (mantissa + 1.0)
     return _atanh_series(z * z) * z + n * _LOG_2
 

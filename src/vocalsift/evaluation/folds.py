@@ -66,7 +66,9 @@ def make_folds(split: str, design: Design, sizes: Sizes, seed: int) -> Folds:
     groups = {UNSEEN_SPEAKERS: design.speakers, "text-independent": design.texts}.get(split, design.replicas)
     used = six_words if split == TEXT_DEPENDENT and design.is_susas else everything
     names = np.unique(groups[used[0]])
-    count = sizes.n_folds if groups is not design.replicas and len(names) > sizes.max_groups else len(names)
+    # Every report has the text-dependent split, and a fold for each of many speakers would make it quadratic.
+    one_by_one = split == "round-robin" or (split == TEXT_DEPENDENT and design.is_susas)
+    count = len(names) if one_by_one or len(names) <= sizes.max_groups else sizes.n_folds
     # Dealing the sorted names out in turn needs no seed, and spreads any order that they carry.
     parts = [names[fold::count] for fold in range(min(count, len(names)))]
     test = np.array([np.isin(groups, part) for part in parts]).reshape(-1, len(groups))
@@ -110,4 +112,8 @@ def _missing(split: str, design: Design) -> str | None:
     ]:
         if split in needed_by and len(set(values)) < 2:
             return f"it has only one {noun}" if values[0] else f"it names no {noun}s"
-    return "it names no texts" if split == TEXT_DEPENDENT and not design.texts[0] else None
+    if split == TEXT_DEPENDENT and not design.texts[0]:
+        return "it names no texts"
+    if split == TEXT_DEPENDENT and len({*zip(design.texts, design.replicas, strict=True)}) == len({*design.texts}):
+        return "no text is said by two speakers"
+    return None

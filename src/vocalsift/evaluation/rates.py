@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray, IntArray
+from vocalsift.evaluation.protocols import UNSEEN_SPEAKERS
 
 FEWEST_SPEAKERS = 3
 NEW_SPEAKERS, THESE_SPEAKERS = "new speakers", "these speakers only"
@@ -106,12 +107,14 @@ def _margin(without: FloatArray) -> float:
     return float(stdtrit(len(without) - 1, 0.975) * np.sqrt((len(without) - 1) * without.var()))
 
 
-def overall_rates(scores: Scores, labels: IntArray, speakers: np.ndarray) -> dict[str, Any]:
+def overall_rates(scores: Scores, labels: IntArray, speakers: np.ndarray, split: str) -> dict[str, Any]:
     """Return UAR with its interval, accuracy and the number of utterances, as results state them."""
     estimate = Jackknife.of(scores, labels, speakers).interval()
+    # An interval over speakers who were also trained on says nothing about a new one.
+    seen = estimate.holds_for == NEW_SPEAKERS and split != UNSEEN_SPEAKERS
     accuracy = 100 * np.mean(scores.predicted == labels[scores.rows])
     rates = {"uar": estimate.value, "uar_low": estimate.low, "uar_high": estimate.high, "accuracy": accuracy}
     return {name: round(float(rate), 2) for name, rate in rates.items()} | {
         "n": scores.n,
-        "interval": estimate.holds_for,
+        "interval": "speakers seen in training" if seen else estimate.holds_for,
     }

@@ -46,8 +46,6 @@ class _Encoder:
         self.is_whisper = network.config.model_type == "whisper"
         self.device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
         self.network = (network.encoder if self.is_whisper else network).to(self.device).eval()
-        # Threads share out utterances. One thread per utterance also makes the sums independent of the core count.
-        torch.set_num_threads(1)
 
     def averages(self, samples: FloatArray, rate: int) -> FloatArray:
         import soxr

@@ -33,17 +33,20 @@ class Plan:
 
     def mark_stale_products(self) -> None:
         """Run before Snakemake looks at any date. Refuses at once a protocol that is known not to work."""
-        checked = self.is_checked
-        if checked:
+        if self.is_checked:
             self.stages.support.split(self.settings.protocol, frames=False)
         else:
             # Snakemake reads no dates of a product that awaits the checkpoint, so that itself must be out of date.
             self._stamps[self.manifest.outputs[0]] = touch_stamp("manifest")
-        for first, (outputs, _) in PRODUCTS.items():
-            if any(Path(path).exists() for path in outputs) and not (
-                checked and is_fresh(outputs, self.job(first).key)
-            ):
-                self._stamps[first] = touch_stamp(first, outputs)
+        for first in self.stale_products():
+            self._stamps[first] = touch_stamp(first, PRODUCTS[first][0])
+
+    def stale_products(self) -> list[str]:
+        """Return those on disk that are out of date, or that may be because the corpus is not checked yet."""
+        present = [first for first, (outputs, _) in PRODUCTS.items() if any(Path(path).exists() for path in outputs)]
+        return [
+            first for first in present if not (self.is_checked and is_fresh(PRODUCTS[first][0], self.job(first).key))
+        ]
 
     def job(self, first_output: str) -> Job:
         if first_output not in self._jobs:

@@ -76,7 +76,7 @@ class Stages:
             sizes |= {"n_repeats": self.settings.bayes.n_repeats, "test_size": self.settings.bayes.test_size}
         random = split in ("holdout", OPTIMISED)
         used = (
-            ("n_repeats", "test_size") if random else ("max_groups", "n_folds") if split.endswith("independent") else ()
+            ("n_repeats", "test_size") if random else ("max_groups", "n_folds") if split.endswith("dependent") else ()
         )
         arguments = {"split": split, "domain": domain, "seed": self.settings.seed if random else 0}
         job = self.job("folds", f"Making {split} folds", [f"results/folds/{split}/{{key}}.npz"], arguments=arguments)

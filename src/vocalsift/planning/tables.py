@@ -67,6 +67,7 @@ def _pairwise(text_dependent: bool, stages: Stages) -> Recipe:
         HMM_SYSTEMS, lambda s: {d: stages.scores(s, split, d, as_published=as_published) for d in domains}
     )
     needs = {f"{system} {domain}": job for system, jobs in by_system.items() for domain, job in jobs.items()}
+    needs |= {f"folds {domain}": stages.folds(split, domain) for domain in domains}
     return Recipe("pairwise.pairwise", needs, {"split": split, "as_published": as_published, "left_out": left_out})
 
 

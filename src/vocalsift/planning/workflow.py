@@ -59,6 +59,11 @@ def _is_news(record: logging.LogRecord) -> bool:
     return not str(record.msg).startswith(("Select jobs to", "Execute ", "Shutting down"))
 
 
+def _main_output(first: str) -> str:
+    """Return the CSV of a table, the PNG of a figure, or a product's only file."""
+    return PRODUCTS[first][0][:2][-1]
+
+
 class Run:
     """The hooks of one run of the workflow."""
 
@@ -86,18 +91,20 @@ class Run:
             "standardise_speakers": settings.standardise_speakers,
         }
         lines += [CAVEATS[caveat] for caveat, holds in caveats.items() if holds]
+        if stale := [_main_output(first) for first in self.plan.stale_products()]:
+            more = f" and {len(stale) - 5} more" if len(stale) > 5 else ""
+            lines.append(f"Not asked for, and still from earlier settings or data: {', '.join(stale[:5])}{more}.")
         print("\n".join([f"\nResults are in {Path.cwd()}:", *(f"  {line}" for line in lines)]), file=sys.stderr)
 
     def _outcome(self, first: str) -> str:
-        outputs = PRODUCTS[first][0]
         if first == "report.html":
             return "report.html, with its tables in tables/ and its figures in figures/"
         about = read_json(first) if first.endswith(".json") else {}
         if "uar" not in about:
-            return outputs[min(1, len(outputs) - 1)]
+            return _main_output(first)
         remarks = [
             *about["notes"],
             *([CAVEATS["as_published"]] if "as_published" in about["caveats"] else []),
         ]
         rate = f"{about['system']} has {about['uar']:.1f}% UAR on {about['n']} utterances ({about['split']})."
-        return " ".join([f"{outputs[1]}:", rate, *remarks])
+        return " ".join([f"{_main_output(first)}:", rate, *remarks])

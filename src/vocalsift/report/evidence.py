@@ -49,8 +49,8 @@ class Evidence:
         scores = self.scores(name)
         return confusion_counts(self.design.labels[scores.rows], scores.predicted, len(self.design.label_names))
 
-    def rates(self, name: str) -> dict[str, Any]:
-        return overall_rates(self.scores(name), self.design.labels, self.design.speakers)
+    def rates(self, name: str, split: str) -> dict[str, Any]:
+        return overall_rates(self.scores(name), self.design.labels, self.design.speakers, split)
 
     def jackknife(self, name: str) -> Jackknife:
         return Jackknife.of(self.scores(name), self.design.labels, self.design.speakers)

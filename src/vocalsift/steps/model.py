@@ -22,7 +22,10 @@ def run(task: Task) -> None:
         peak=corpus.peak,
         temperature=calibrated_loss(scores.scores, data.labels[scores.rows])[0],
         settings=task.settings.model_dump(exclude_unset=True),
-        score={"protocol": task.arguments["protocol"], **overall_rates(scores, data.labels, data.speakers)},
+        score={
+            "protocol": task.arguments["protocol"],
+            **overall_rates(scores, data.labels, data.speakers, task.arguments["protocol"]),
+        },
         corpus=corpus.provenance(),
         versions=task.arguments["provenance"]["versions"],
     )

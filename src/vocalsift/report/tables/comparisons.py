@@ -15,24 +15,15 @@ def summary(evidence: Evidence) -> Table:
         {
             "system": entry["system"],
             "protocol": entry["protocol"],
-            **evidence.rates(name),
+            **evidence.rates(name, entry["split"]),
             "split": entry["split"],
             "chance": chance,
         }
         for name, entry in zip(evidence.results, evidence.arguments["entries"], strict=True)
     ]
     note = "95% intervals are jackknifed over speakers, or over utterances where they hold for these speakers only."
-    table = Table(
-        "Unweighted average recall and accuracy, percent",
-        list(records[0]),
-        [list(r.values()) for r in records],
-        [note],
-    )
-    for record in records:
-        # An interval over speakers who were also trained on says nothing about a new one.
-        if record["split"] != "speaker-independent" and record["interval"] == "new speakers":
-            table.rows[records.index(record)][table.columns.index("interval")] = "speakers seen in training"
-    return table
+    rows = [list(record.values()) for record in records]
+    return Table("Unweighted average recall and accuracy, percent", list(records[0]), rows, [note])
 
 
 def differences(evidence: Evidence) -> Table:

@@ -48,7 +48,9 @@ def searches(evidence: Evidence) -> Table:
 
 def uar_by_m(evidence: Evidence) -> Table:
     columns = ["uar", "uar_low", "uar_high", "accuracy", "n"]
-    rows = [[int(m), *map(evidence.rates(m).__getitem__, columns)] for m in evidence.results]
+    rows = [
+        [int(m), *map(evidence.rates(m, evidence.arguments["split"]).__getitem__, columns)] for m in evidence.results
+    ]
     note = "Choosing m by this table, and then quoting its UAR, lets the test data in again."
     return Table("UAR of hmm-ga by the number of components", ["m", *columns], rows, [note])
 

@@ -18,6 +18,8 @@ def pairwise(evidence: Evidence) -> Table:
     left_out: dict[str, str] = {}
     for name in evidence.results:
         system, domain = name.split()
+        if system == "folds":
+            continue
         design, scores = evidence.design_of(domain), evidence.scores(name)
         neutral = design.label_names.index(str(evidence.corpus.neutral) if domain == MAIN else "neutral")
         for other, label in enumerate(design.label_names):
@@ -25,12 +27,12 @@ def pairwise(evidence: Evidence) -> Table:
                 continue
             pair, member = f"{design.label_names[neutral]}-{label}", np.isin(design.labels, [neutral, other])
             if evidence.arguments["split"] == TEXT_DEPENDENT:
-                thin = member & _thin_texts(design, neutral, other) & np.isin(design.texts, design.texts[scores.rows])
+                thin = member & _thin_texts(design, evidence.results[f"folds {domain}"]["test"], neutral, other)
                 if thin.any():
                     texts = np.unique(design.texts[thin])
                     left_out[pair] = (
                         f"{pair} leaves out {counted(int(thin.sum()), 'utterance')} of {counted(len(texts), 'text')} "
-                        "that fewer than two speakers say in one of its labels: "
+                        "that too few speakers say in one of its labels: "
                         f"{', '.join(texts[:30])}{'...' if len(texts) > 30 else ''}."
                     )
                 member &= ~thin
@@ -59,14 +61,10 @@ def pairwise(evidence: Evidence) -> Table:
     return table
 
 
-def _thin_texts(design: Design, *labels: int) -> BoolArray:
-    """Mark the utterances of texts for which leaving one replica out could leave a label without a model."""
-    enough = set(design.texts)
+def _thin_texts(design: Design, tested: BoolArray, *labels: int) -> BoolArray:
+    """Mark the tested utterances of texts for which some fold would leave a label without a model."""
+    texts = np.unique(design.texts, return_inverse=True)[1]
+    thin = np.zeros(texts.max() + 1, dtype=bool)
     for label in labels:
-        own = design.labels == label
-        texts, replicas = np.unique(
-            [text for text, _ in {*zip(design.texts[own], design.replicas[own], strict=True)}],
-            return_counts=True,
-        )
-        enough &= set(texts[replicas >= 2])
-    return ~np.isin(design.texts, list(enough))
+        thin |= sum(np.bincount(texts[fold & (design.labels == label)], minlength=len(thin)) > 0 for fold in tested) < 2
+    return thin[texts] & tested.any(axis=0)

@@ -1,0 +1,26 @@
+"""Draw contour.png, which shows how a made-up pitch contour is divided."""
+
+from pathlib import Path
+
+import numpy as np
+
+from vocalsift.features.contours import FALLING, FLAT, PLATEAU, RISING, contour_parts
+from vocalsift.report.figures.canvas import new_figure, plot_series, rendered
+from vocalsift.report.table import Table
+
+
+def draw():
+    frames = np.r_[0:72, 82:120]
+    semitones = np.interp(frames, [0, 10, 20, 32, 48, 62, 72, 82, 98, 120], [0, 3, 3.2, 8, 8.3, 1, 0.8, 2, 6, -1])
+    kinds, _ = contour_parts(semitones, frames, smoothing=5, threshold=10)
+    figure, axes = new_figure("The parts of a pitch contour with two voiced runs", height=2.8)
+    parts = [(RISING, 0, "Rising"), (PLATEAU, 1, "Plateau at a maximum"), (FALLING, 2, "Falling"), (FLAT, 7, "None")]
+    for kind, colour, name in parts:
+        own = kinds == kind
+        plot_series(axes, frames[own] / 100, 120 * 2 ** (semitones[own] / 12), colour, name, linestyle="")
+    axes.set(xlabel="Seconds", ylabel="F0, Hz")
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4)
+    return figure
+
+
+Path(__file__).with_name("contour.png").write_bytes(rendered(draw, Table("", [], []), ["png"])[0])

@@ -1,0 +1,61 @@
+"""The manual's commands and examples work. CI runs the like of the `console` blocks, which install or submit."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from support.running import ROOT
+from support.signals import read_table, table_corpus, word, write
+from vocalsift.config import load_settings
+from vocalsift.features.utterance_names import NAMES
+from vocalsift.planning.tables import TABLES
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(language):
+    return [
+        block for page in PAGES for block in re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
+    ]
+
+
+def test_the_commands_and_then_the_python_examples_run():
+    table_corpus(Path("recordings"))
+    write("new.wav", word("angry", "stranger", "mark"))
+    write(
+        "talk.wav",
+        np.concatenate([word(style, "stranger", "nav", take) for style in ("neutral", "angry") for take in range(6)]),
+    )
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    done = subprocess.run(["sh", "-e"], input="".join(blocks("sh")), env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "new.wav,angry," in done.stdout
+    assert len(read_table("tables/summary.csv")) == 8
+    assert Path("report.html").exists()
+    examples = {}
+    exec("".join(blocks("python")), examples)
+    assert examples["label"] == "angry"
+
+
+@pytest.mark.parametrize("text", blocks("yaml"))
+def test_the_configurations_are_valid(text):
+    Path("config.yaml").write_text(text)
+    assert load_settings([Path("config.yaml")]).model_fields_set
+
+
+def test_every_table_feature_and_rule_is_documented_and_every_link_leads_somewhere():
+    assert all(f"`{name}.csv`" in (ROOT / "docs/config.md").read_text() for name in TABLES)
+    assert all(f"`{name}`" in (ROOT / "docs/features.md").read_text() for name in NAMES)
+    rules = {
+        name
+        for file in ROOT.glob("workflow/rules/*.smk")
+        for name in re.findall(r"^(?:rule|checkpoint) (\w+):", file.read_text(), re.M)
+    }
+    assert set(re.findall(r"\w+", blocks("mermaid")[0])) - {"graph", "LR"} == rules
+    for page in PAGES:
+        assert all((page.parent / target).exists() for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text()))

@@ -79,6 +79,7 @@ def test_the_papers_other_tables_have_their_shapes(synthetic):
     searches = pd.read_csv(synthetic / "tables/searches.csv").pivot(index="m", columns="method", values="j1")
     assert (searches.exchange >= searches.forward).all()
     assert list(pd.read_csv(synthetic / "tables/uar_by_m.csv").m) == [4, 12]
+    assert json.loads((synthetic / "tables/uar_by_m.json").read_text())["settings"]["selection"]["m"] == 12
     assert_allclose(pd.read_csv(synthetic / "tables/beside_published.csv").published_uar[-2:], [47.06, 48.91])
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from functools import partial
-from typing import Any
 
 from vocalsift.base.errors import Refusal
 from vocalsift.base.files import digest
@@ -42,16 +41,17 @@ PREDICTIONS = {
 
 def _with_provenance(job: Job, stages: Stages) -> Job:
     """Tell a product the settings and versions that it rests on, and key it by all that it may show of the corpus."""
-    settings: dict[str, Any] = {}
-    for older in [*stages.manifest.lineage, *job.lineage]:
-        for key, value in older.settings.items():
-            settings[key] = settings.get(key, {}) | value if isinstance(value, dict) else value
-    del settings["shard_minutes"]
+    keys = {
+        f"{key}.{name}" if name else key
+        for older in [*stages.manifest.lineage, *job.lineage]
+        for key, value in older.settings.items()
+        for name in (value if isinstance(value, dict) else [""])
+    }
     versions = library_versions(*sorted({module for older in job.lineage for module in older.code}))
     job.arguments["provenance"] = {
         "protocol": job.arguments.get("protocol", stages.settings.protocol),
         "seed": stages.settings.seed,
-        "settings": settings,
+        "settings": stages.settings.only(keys - {"shard_minutes"}),
         "versions": {"vocalsift": version("vocalsift"), **versions},
     }
     job.depends_on = digest(asdict(stages.corpus) | {"shards": None})

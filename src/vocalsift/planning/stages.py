@@ -1,7 +1,7 @@
 """The jobs between a checked corpus and its tables: features, folds, selection and scores."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -42,30 +42,37 @@ class Stages:
 
     def _shards(self, name: str) -> list[Job]:
         """Return the jobs that extract "voiced" or a feature set. Their key knows nothing of the corpus."""
-        keys, modules = (
-            (FEATURE_SETS[name].settings, (FEATURE_SETS[name].module,)) if name != "voiced" else (("voicing",), ())
+        make = self._voiced if name == "voiced" else partial(self._features, name)
+        return [make(shard) for shard in self.corpus.shards]
+
+    def _voiced(self, shard: str) -> Job:
+        return self.job(
+            "voiced",
+            "Finding voiced segments",
+            [f"results/voiced/{{key}}/{shard}.npz"],
+            ["voicing"],
+            heavy=True,
+            arguments={"rate": self.corpus.rate},
+            depends_on=None,
+            context={"shard": shard},
         )
-        weights = Path(self.settings.encoder.model)
-        local = (
-            [signature(file) for file in sorted(weights.glob("*"))]
-            if "encoder" in keys and weights.is_absolute()
-            else None
+
+    def _features(self, name: str, shard: str) -> Job:
+        module, keys = FEATURE_SETS[name]
+        folder = Path(self.settings.encoder.model)
+        weights = sorted(folder.glob("*")) if "encoder" in keys and folder.is_absolute() else []
+        return self.job(
+            "features",
+            f"Extracting features: {name}",
+            [f"results/{name}/{{key}}/{shard}.{'parquet' if name == 'utterance' else 'npz'}"],
+            keys,
+            heavy=True,
+            arguments={"rate": self.corpus.rate, "feature_set": name},
+            needs={"voiced": [self._voiced(shard)]},
+            modules=(module,),
+            depends_on=list(map(signature, weights)),
+            context={"shard": shard},
         )
-        return [
-            self.job(
-                "features" if modules else "voiced",
-                f"Extracting {name} features" if modules else "Finding voiced segments",
-                [f"results/{name}/{{key}}/{shard}.{'parquet' if name == 'utterance' else 'npz'}"],
-                keys,
-                heavy=True,
-                arguments={"rate": self.corpus.rate} | ({"feature_set": name} if modules else {}),
-                needs={"voiced": [self.shards("voiced")[number]]} if modules else {},
-                modules=modules,
-                depends_on=local,
-                context={"shard": shard},
-            )
-            for number, shard in enumerate(self.corpus.shards)
-        ]
 
     def features(self, system: str) -> dict[str, list[Job]]:
         return {name: self.shards(name) for name in SYSTEMS[system].feature_sets}

@@ -54,7 +54,7 @@ def peer(feature_set, corpus, decisions):
             svm, {"estimator__C": np.logspace(-5, 0, 6)}, scoring="balanced_accuracy", cv=GroupKFold(5)
         )
         scores[test] = tuned.fit(kernel[~test], y[~test], groups=speakers[~test]).decision_function(kernel[test])
-    return cell(overall_rates(Scores(np.arange(len(y)), folds, scores), y, speakers))
+    return cell(overall_rates(Scores(np.arange(len(y)), folds, scores), y, speakers, "speaker-independent"))
 
 
 def rows():

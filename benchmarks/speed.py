@@ -126,5 +126,5 @@ def rows():
     for shape in [(17, 30, 16), (100, 150, 48), (100, 150, 13), (40, 80, 39)]:
         yield baum_welch(*shape)
     yield from searches()
-    yield from floating()
     yield end_to_end()
+    yield from floating()

@@ -147,7 +147,7 @@ def _with_av(path: str, head: bytes, start: float, end: float | None) -> Iterato
     try:
         with Path(path).open("rb") as file, av.open(file, "r", demuxer) as container:
             _refuse_if_too_long((container.duration or 0) / av.time_base)
-            rate = container.streams.audio[0].rate
+            rate = container.streams.audio[0].codec_context.sample_rate
             yield rate, blocks(container, rate)
     except (av.FFmpegError, IndexError):
         raise Refusal("it is damaged, cut short or without sound") from None

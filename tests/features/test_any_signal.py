@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.signals import tone, vowel
+from vocalsift.corpus.audio import read_audio
 from vocalsift.features.voicing import track_voicing
 from vocalsift.settings import Settings
 from vocalsift.systems.feature_sets import FEATURE_SETS
@@ -38,3 +39,15 @@ def test_features_are_finite(pieces, rate, gain):
     assert np.isfinite(acoustic).all()
     assert not np.isinf(utterance).any()
     assert (utterance[63:] > 0).all()
+
+
+def test_features_of_real_speech_are_the_same_to_the_last_bit_every_time(corpora):
+    signals = [read_audio(file).signal for file in sorted(corpora.glob("emodb4/*.wav"))]
+
+    def extracted(signal):
+        voicing = track_voicing(signal, 16000, **vars(Settings().voicing))
+        names = ("frames", "utterance", "acoustic")
+        return hash(tuple(FEATURE_SETS[name].extract(signal, 16000, voicing, Settings()).tobytes() for name in names))
+
+    # In another order the arrays get other addresses, on which a compiled loop must not depend.
+    assert [extracted(signal) for signal in signals] == [extracted(signal) for signal in signals[::-1]][::-1]

@@ -7,6 +7,8 @@ from vocalsift.base.lanes import kernel
 from vocalsift.features.framing import FRAME_RATE
 
 FLAT, PLATEAU, RISING, FALLING = range(4)
+# Neighbours that differ by less are level: a floored contour has exact ties, which rounding must not decide.
+ROUNDING = 1e-9
 
 
 def contour_parts(
@@ -49,13 +51,14 @@ def _classify(
         for t in range(start, stop):
             # The window shrinks evenly at the ends, so that a straight line stays straight.
             near = min(reach, t - start, stop - 1 - t)
-            smooth[t] = 0.0
+            summed = 0.0
             for other in range(t - near, t + near + 1):
-                smooth[t] += values[other] / (2 * near + 1)
+                summed += values[other]
+            smooth[t] = summed / (2 * near + 1)
         for t in range(start, stop):
             before, after = max(t - 1, start), min(t + 1, stop - 1)
             slope = (smooth[after] - smooth[before]) / max(after - before, 1)
-            is_peak = before < t < after and smooth[before] < smooth[t] > smooth[after]
+            is_peak = before < t < after and smooth[t] > max(smooth[before], smooth[after]) + ROUNDING
             kinds[t] = FLAT if is_peak or abs(slope) <= step else RISING if slope > 0 else FALLING
         first = start
         for t in range(start + 1, stop + 1):

@@ -127,9 +127,10 @@ def _without_utterances(
             constant = log_determinants[label] + size * math.log(freedom / new_freedom) + math.log(n / left**3)
             drift = 0.0
             for a in range(g):
-                offsets[a] = shifts[a] = 0.0
+                offset = 0.0
                 for f in range(size):
-                    offsets[a] += solved[members[a], f] * means[label, f]
+                    offset += solved[members[a], f] * means[label, f]
+                offsets[a], shifts[a] = offset, 0.0
                 for b in range(g):
                     product = -offsets[a]
                     for f in range(size):

@@ -12,6 +12,7 @@ from vocalsift.selection.splits import FEWEST_GROUPS
 
 # Standardised features are clipped here, so one odd value from another microphone cannot decide a label.
 CLIP = 3.0
+ROWS_AT_ONCE = 1024  # in double precision, which bounds memory
 SHRINKAGES = (0.03, 0.15, 0.35, 0.6, 0.85)
 RIDGES = (0.1, 1.0)
 # The share that a second view may have in the sum of scores.
@@ -85,8 +86,9 @@ def _fit_view(
     """Return the best classifier and its out-of-fold scores, both divided by its temperature."""
     from sklearn.utils.extmath import randomized_svd
 
-    scaling, n_classes = Scaling.fit(features), int(labels.max()) + 1
-    standard = np.clip(scaling(features), -CLIP, CLIP).astype(np.float32)
+    parts = [features[start : start + ROWS_AT_ONCE] for start in range(0, len(features), ROWS_AT_ONCE)]
+    scaling, n_classes = Scaling.fit_parts(parts), int(labels.max()) + 1
+    standard = np.vstack([np.clip(scaling(part), -CLIP, CLIP).astype(np.float32) for part in parts])
     axes = randomized_svd(standard, min(components, *standard.shape), n_iter=2, random_state=seed % 2**32)[2].T
     reduced = (standard @ axes).astype(np.float64)
 

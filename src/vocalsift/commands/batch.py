@@ -23,11 +23,6 @@ def expand(paths: Iterable[Path]) -> list[Path]:
     return files
 
 
-def shown(path: Path) -> str:
-    """Return `path` as text that can be written, even if its name is not UTF-8."""
-    return str(path).encode(errors="replace").decode()
-
-
 class Batch:
     """`status` is the exit status: 1 once any file has been refused."""
 

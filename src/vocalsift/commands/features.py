@@ -13,11 +13,11 @@ import pyarrow.parquet
 
 from vocalsift.base.arrays import FloatArray
 from vocalsift.base.errors import Refusal
-from vocalsift.base.files import atomic
+from vocalsift.base.files import atomic, shown
 from vocalsift.base.spreadsheets import inert
-from vocalsift.commands.batch import Batch, expand, shown
+from vocalsift.commands.batch import Batch, expand
 from vocalsift.config import load_settings
-from vocalsift.corpus.audio import analysis_rate, naming, read_audio
+from vocalsift.corpus.audio import WIDE_RATE, analysis_rate, naming, read_audio
 from vocalsift.corpus.decoding import decoded
 from vocalsift.features import components, utterance_names
 from vocalsift.systems.extraction import frame_blocks, utterance_vector
@@ -65,7 +65,7 @@ def _common_rate(files: list[Path], configured: int | None) -> int:
             f"Analysing every file at {min(rates)} Hz, since {rates[min(rates)]} has less than {max(rates)} Hz.",
             file=sys.stderr,
         )
-    return min([*rates, configured or analysis_rate(np.inf)])
+    return min([*rates, configured or WIDE_RATE])
 
 
 def _writer(path: Path, schema: pyarrow.Schema, suffix: str) -> pyarrow.csv.CSVWriter | pyarrow.parquet.ParquetWriter:

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from vocalsift.base.errors import Refusal
-from vocalsift.base.files import atomic, write_text
+from vocalsift.base.files import atomic, shown, write_bytes, write_text
 from vocalsift.base.parallel import available_cores
 from vocalsift.base.spreadsheets import csv_text
-from vocalsift.commands.batch import Batch, expand, shown
+from vocalsift.commands.batch import Batch, expand
 from vocalsift.report.table import CAVEATS, label_columns
 from vocalsift.report.textgrid import textgrid
 from vocalsift.systems.prediction import Model
@@ -46,8 +46,7 @@ def label_files(
         else:
             from vocalsift.report.figures.timeline import timeline_image  # matplotlib is slow to import
 
-            with atomic(output) as temporary:
-                temporary.write_bytes(timeline_image(labelled, model.labels, shown(files[0]), caveats, suffix[1:]))
+            write_bytes(output, timeline_image(labelled, model.labels, shown(files[0]), caveats, suffix[1:]))
         return 0
     lines = (csv_text([row]) for row in _rows(model, files, segments, batch))
     if output is None:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path, PurePath
 
 from vocalsift.base.errors import Refusal, listing
+from vocalsift.base.files import shown
 from vocalsift.corpus.emotions import EMOTIONS
 from vocalsift.corpus.labelling import settle_names
 from vocalsift.corpus.readers import (
@@ -119,16 +120,16 @@ def _listed(chosen: str, files: list[PurePath], paths: list[Path], names: list[N
     found = Listing(chosen)
     lossless = {(file.stem, name) for file, name in zip(files, names, strict=True) if file.suffix.lower() not in LOSSY}
     for file, path, name in zip(files, paths, names, strict=True):
-        shown = file.as_posix().encode(errors="replace").decode()
-        if shown != file.as_posix():
-            found.problems.append(f"{shown}: its name is not UTF-8; rename it")
+        title = shown(file.as_posix())
+        if title != file.as_posix():
+            found.problems.append(f"{title}: its name is not UTF-8; rename it")
         elif name is None or name.unused:
-            found.skipped.append((shown, name.unused if name else f"its name does not fit the format {chosen}"))
+            found.skipped.append((title, name.unused if name else f"its name does not fit the format {chosen}"))
         elif chosen in NAMINGS and file.suffix.lower() in LOSSY and (file.stem, name) in lossless:
-            found.skipped.append((shown, "a compressed copy of another file"))
+            found.skipped.append((title, "a compressed copy of another file"))
         else:
             found.recordings.append(
-                Recording(shown, str(path), name.label, name.speaker, name.text, name.take, name.domain)
+                Recording(title, str(path), name.label, name.speaker, name.text, name.take, name.domain)
             )
     if chosen == "folders":
         found.notes.append(

@@ -17,6 +17,7 @@ from vocalsift.evaluation.protocols import (
     WHOLE,
     Support,
 )
+from vocalsift.evaluation.summary import CorpusSummary
 from vocalsift.selection.splits import random_splits
 from vocalsift.settings import Folds as Sizes
 
@@ -38,6 +39,11 @@ class Design(NamedTuple):
         labels = np.array([number[r.label] for r in recordings])
         speakers, texts = np.array([r.speaker for r in recordings]), np.array([r.text for r in recordings])
         return cls(label_names, labels, speakers, texts, np.array(replicas), is_susas)
+
+    @classmethod
+    def of_domain(cls, manifest: Sequence[Recording], corpus: CorpusSummary, domain: str) -> "Design":
+        own = [recording for recording in manifest if recording.domain == domain]
+        return cls.of(own, corpus.labels[domain], corpus.format == "susas")
 
 
 class Folds(NamedTuple):

@@ -39,8 +39,7 @@ class Evidence:
         return self.design_of(MAIN)
 
     def design_of(self, domain: str) -> Design:
-        own = [utterance for utterance in self.manifest if utterance.domain == domain]
-        return Design.of(own, self.corpus.labels[domain], self.corpus.format == "susas")
+        return Design.of_domain(self.manifest, self.corpus, domain)
 
     def scores(self, name: str) -> Scores:
         return Scores(**self.results[name])

@@ -3,7 +3,7 @@
 from importlib import import_module
 from pathlib import Path
 
-from vocalsift.base.files import atomic, read_json
+from vocalsift.base.files import read_json, write_bytes
 from vocalsift.report.figures.canvas import rendered
 from vocalsift.report.table import Table
 from vocalsift.steps.task import Task
@@ -17,5 +17,4 @@ def run(task: Task) -> None:
     images = rendered(lambda: draw(table, **arguments), table, [Path(path).suffix[1:] for path in task.outputs])
     task.before_publishing()
     for path, image in zip(task.outputs, images, strict=True):
-        with atomic(path) as temporary:
-            temporary.write_bytes(image)
+        write_bytes(path, image)

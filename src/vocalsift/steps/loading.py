@@ -17,8 +17,7 @@ def corpus_summary(task: Task) -> CorpusSummary:
 
 
 def design(task: Task) -> Design:
-    corpus, domain = corpus_summary(task), task.arguments["domain"]
-    return Design.of(task.utterances(domain), corpus.labels[domain], corpus.format == "susas")
+    return Design.of_domain(task.manifest, corpus_summary(task), task.arguments["domain"])
 
 
 def dataset(task: Task) -> Dataset:

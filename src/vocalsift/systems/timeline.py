@@ -8,7 +8,7 @@ import numpy as np
 from vocalsift.base.errors import Refusal
 from vocalsift.base.parallel import Workers
 from vocalsift.corpus.audio import SHORTEST_MS, Extent, naming
-from vocalsift.features.voicing import frame_power
+from vocalsift.features.voicing import POWER_FLOOR, frame_power
 from vocalsift.systems.prediction import Model
 
 SILENCE = "silence"
@@ -43,7 +43,7 @@ def timeline(
     with naming(audio):
         signal = model.listen(audio, rate).signal
     size, step = round(length * model.rate), round(hop * model.rate)
-    loudest = 10 * np.log10(frame_power(signal, model.rate).max(initial=1e-10))
+    loudest = 10 * np.log10(frame_power(signal, model.rate).max(initial=POWER_FLOOR))
 
     def label(start: int) -> Segment:
         samples = signal[start : start + size]

@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 
 from benchmarks import inputs, peers
 from benchmarks.timing import command, scratch
-from vocalsift.corpus.audio import read_audio
+from vocalsift.audio.signals import read_audio
 from vocalsift.evaluation.rates import Scores, overall_rates
 from vocalsift.systems import SYSTEMS
 

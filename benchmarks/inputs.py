@@ -9,16 +9,16 @@ import numpy as np
 import soundfile
 import soxr
 
-from vocalsift.corpus.audio import read_audio
+from vocalsift.audio.signals import read_audio
 from vocalsift.corpus.discovery import list_corpus
-from vocalsift.settings import Corpus
+from vocalsift.settings.corpus import CorpusOptions
 
 CORPORA = Path(os.environ["VOCALSIFT_CORPORA"]).resolve()
 FIVE_EMOTIONS = ["angry", "happy", "neutral", "sad", "surprised"]
 
 
 def recordings(name, labels=None):
-    return list_corpus(CORPORA / name, Corpus(labels=labels)).recordings
+    return list_corpus(CORPORA / name, CorpusOptions(labels=labels)).recordings
 
 
 def signals(name):

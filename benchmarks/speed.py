@@ -8,7 +8,7 @@ import soundfile
 from benchmarks import inputs, peers
 from benchmarks.timing import command, scratch, shown, timed
 from vocalsift import FloatingSelector, LeftRightHMM, frame_features, utterance_features
-from vocalsift.corpus.audio import array_audio
+from vocalsift.audio.signals import array_audio
 from vocalsift.features.voicing import track_voicing
 from vocalsift.selection.scaling import Scaling
 from vocalsift.selection.scatter import Scatter, ScatterSums

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vocalsift.corpus.audio import array_audio, naming
+from vocalsift.audio.signals import array_audio, naming
 from vocalsift.features import components, utterance_names
 from vocalsift.settings import Settings
 from vocalsift.systems.extraction import frame_blocks, utterance_vector

@@ -6,9 +6,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from vocalsift.base.files import atomic, signature
-from vocalsift.base.lanes import WIDTH, exp, kernel, log, rows
 from vocalsift.base.parallel import Workers
 from vocalsift.base.spreadsheets import inert
+from vocalsift.kernels.lanes import WIDTH, exp, kernel, log, rows
 
 
 @kernel

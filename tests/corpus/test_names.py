@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 
 from vocalsift import Refusal
 from vocalsift.corpus.discovery import NAMINGS, list_corpus
-from vocalsift.settings import Corpus
+from vocalsift.settings.corpus import CorpusOptions
 
 
 def listed(names, **options):
     for name in names:
         Path("c", name).parent.mkdir(parents=True, exist_ok=True)
         Path("c", name).touch()
-    return list_corpus("c", Corpus(**options))
+    return list_corpus("c", CorpusOptions(**options))
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_the_real_names_of_susas(corpora):
     assert len(found.recordings) + len(found.skipped) == 4009
     assert len({recording.speaker for recording in found.recordings}) == 7
     six = {"freeze", "help", "mark", "nav", "oh", "zero"}
-    assert Counter(r.label for r in list_corpus("c", Corpus()).recordings if r.text in six)["roller"] == 93
+    assert Counter(r.label for r in list_corpus("c", CorpusOptions()).recordings if r.text in six)["roller"] == 93
 
 
 def test_the_domains_of_susas_are_kept_apart():

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from vocalsift import Refusal
 from vocalsift.corpus.discovery import list_corpus
-from vocalsift.settings import Corpus
+from vocalsift.settings.corpus import CorpusOptions
 
 CLEAN = "file,label,speaker,start,end\nsub/a b.wav,angry,007,0.5,1.25\nsub/ü.wav,sad,NA,,\n"
 EXPECTED = [("sub/a b.wav", "angry", "007", 0.5, 1.25), ("sub/ü.wav", "sad", "NA", None, None)]
@@ -19,7 +19,7 @@ def read(files, path=""):
     Path("c").mkdir(exist_ok=True)
     for name, text in files.items():
         Path("c", name).write_bytes(text.encode() if isinstance(text, str) else text)
-    return list_corpus(Path("c", path), Corpus())
+    return list_corpus(Path("c", path), CorpusOptions())
 
 
 def rows(found):
@@ -163,7 +163,7 @@ def test_any_text_gives_a_listing_or_a_refusal(name, header, text):
         for file, content in (base | {name: header + text}).items():
             Path(folder, file).write_text(content, encoding="utf-8", newline="")
         try:
-            found = list_corpus(Path(folder, name if name == "t.csv" else ""), Corpus())
+            found = list_corpus(Path(folder, name if name == "t.csv" else ""), CorpusOptions())
         except Refusal as refusal:
             assert Path(folder).name in str(refusal)
         else:

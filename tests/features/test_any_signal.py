@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.signals import tone, vowel
-from vocalsift.corpus.audio import read_audio
+from vocalsift.audio.signals import read_audio
 from vocalsift.features.voicing import track_voicing
 from vocalsift.settings import Settings
 from vocalsift.systems.feature_sets import FEATURE_SETS

@@ -11,14 +11,14 @@ import pyarrow
 import pyarrow.csv
 import pyarrow.parquet
 
+from vocalsift.audio.decoding import decoded
+from vocalsift.audio.signals import WIDE_RATE, analysis_rate, naming, read_audio
 from vocalsift.base.arrays import FloatArray
 from vocalsift.base.errors import Refusal
 from vocalsift.base.files import atomic, shown
 from vocalsift.base.spreadsheets import inert
 from vocalsift.commands.batch import Batch, expand
 from vocalsift.config import load_settings
-from vocalsift.corpus.audio import WIDE_RATE, analysis_rate, naming, read_audio
-from vocalsift.corpus.decoding import decoded
 from vocalsift.features import components, utterance_names
 from vocalsift.systems.extraction import frame_blocks, utterance_vector
 

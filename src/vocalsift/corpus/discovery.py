@@ -21,7 +21,7 @@ from vocalsift.corpus.readers import (
     tess,
 )
 from vocalsift.corpus.recordings import LOSSY, Listing, Name, Recording, audio_files
-from vocalsift.settings import Corpus
+from vocalsift.settings.corpus import CorpusOptions
 
 NAMINGS: dict[str, Callable[[PurePath], Name | None]] = {
     "susas": susas.parse,
@@ -37,7 +37,7 @@ FORMATS = [*NAMINGS, "folders", *DESCRIBED]
 FITTING_SHARE = 0.1
 
 
-def list_corpus(path: str | Path, options: Corpus) -> Listing:
+def list_corpus(path: str | Path, options: CorpusOptions) -> Listing:
     """Return the recordings at `path` that `options` keep, with whatever is wrong in their description."""
     root = Path(path).expanduser().resolve()
     if not root.exists():
@@ -51,7 +51,7 @@ def list_corpus(path: str | Path, options: Corpus) -> Listing:
     return settle_names(found, options)
 
 
-def _read(root: Path, options: Corpus) -> Listing:
+def _read(root: Path, options: CorpusOptions) -> Listing:
     chosen = "pattern" if options.pattern else options.format
     if chosen == "auto":
         chosen = next((name for name, reader in DESCRIBED.items() if reader.recognises(root)), chosen)

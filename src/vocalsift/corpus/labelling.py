@@ -5,10 +5,11 @@ from dataclasses import replace
 from vocalsift.base.errors import counted
 from vocalsift.corpus.readers import susas
 from vocalsift.corpus.recordings import ACTUAL, MAIN, Listing, Recording
-from vocalsift.settings import Corpus, tidy_label, tidy_name
+from vocalsift.settings.corpus import CorpusOptions
+from vocalsift.settings.section import tidy_label, tidy_name
 
 
-def settle_names(found: Listing, options: Corpus) -> Listing:
+def settle_names(found: Listing, options: CorpusOptions) -> Listing:
     """Return `found` with its labels renamed, ordered and filtered, and its speakers and texts tidied."""
     recordings = []
     for recording in found.recordings:

@@ -27,7 +27,7 @@ class Name(NamedTuple):
 class Recording:
     file: str  # as results show it: relative to the corpus, or as its table has it
     path: str
-    label: str
+    label: str  # the target's value: a tidy label, or a number as `float` reads it
     speaker: str = ""
     text: str = ""
     take: str = ""  # the repetition, where it makes a replica of its own
@@ -35,6 +35,8 @@ class Recording:
     start: float | None = None
     end: float | None = None
     row: str = ""  # where a table lists it
+    corpus: str = ""  # its name among several
+    others: dict[str, str] = field(default_factory=dict)  # the corpus's other columns, as typed
 
     @property
     def title(self) -> str:
@@ -52,7 +54,11 @@ class Recording:
 class Listing:
     format: str
     recordings: list[Recording] = field(default_factory=list)
+    target: str = "label"  # the column that `Recording.label` holds
+    numeric: bool = False  # whether the target is a number
     labels: list[str] = field(default_factory=list)  # the main domain's, in the order of the tables
+    raters: list[str] = field(default_factory=list)  # the columns of `others` that hold single listeners' answers
+    sources: list[str] = field(default_factory=list)  # every table or annotation file that was read
     skipped: list[tuple[str, str]] = field(default_factory=list)  # file and reason
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from vocalsift.audio.decoding import decoded
+from vocalsift.audio.signals import Extent
 from vocalsift.base.errors import Refusal
 from vocalsift.base.files import signature
 from vocalsift.base.parallel import Workers
-from vocalsift.corpus.audio import Extent
-from vocalsift.corpus.decoding import decoded
 from vocalsift.corpus.manifest import Utterance
 from vocalsift.corpus.recordings import Listing, Recording
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray
-from vocalsift.base.lanes import kernel
+from vocalsift.kernels.lanes import kernel
 
 RATE = 8000
 BANDWIDTHS = np.array([80.0, 100.0, 150.0, 220.0])

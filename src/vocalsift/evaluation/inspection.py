@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 from typing import Any
 
+from vocalsift.audio.signals import NARROW_RATE, WIDE_RATE, analysis_rate
 from vocalsift.base.errors import Refusal, counted, listing
 from vocalsift.base.files import digest
 from vocalsift.base.parallel import Workers
-from vocalsift.corpus.audio import NARROW_RATE, WIDE_RATE, analysis_rate
 from vocalsift.corpus.manifest import Utterance
 from vocalsift.corpus.readers.susas import ACTUAL_LABELS
 from vocalsift.corpus.recordings import ACTUAL, MAIN, Listing, Recording
@@ -16,7 +16,8 @@ from vocalsift.corpus.scanning import scan
 from vocalsift.evaluation.folds import Design, find_support
 from vocalsift.evaluation.protocols import UNSEEN_SPEAKERS, Support
 from vocalsift.evaluation.summary import CorpusSummary
-from vocalsift.settings import Corpus, Folds
+from vocalsift.settings import Folds
+from vocalsift.settings.corpus import CorpusOptions
 
 NEARLY_DETERMINES = 0.8
 # A corpus counts as peak-normalised if its lowest peak is this share of its highest.
@@ -25,7 +26,7 @@ NAMED_PER_REASON = 20
 
 
 def inspect(
-    found: Listing, options: Corpus, sizes: Folds, protocol: str, workers: Workers, remembered: dict[str, Any]
+    found: Listing, options: CorpusOptions, sizes: Folds, protocol: str, workers: Workers, remembered: dict[str, Any]
 ) -> tuple[list[Utterance], CorpusSummary]:
     """Return the usable utterances and what is known of them, or refuse with every problem at once."""
     utterances, broken = scan(found, workers, remembered)

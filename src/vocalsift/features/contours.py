@@ -3,8 +3,8 @@
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray, IntArray
-from vocalsift.base.lanes import kernel
 from vocalsift.features.framing import FRAME_RATE
+from vocalsift.kernels.lanes import kernel
 
 FLAT, PLATEAU, RISING, FALLING = range(4)
 # Neighbours that differ by less are level: a floored contour has exact ties, which rounding must not decide.

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.polynomial.chebyshev import cheb2poly
 
 from vocalsift.base.arrays import FloatArray, IntArray
-from vocalsift.base.lanes import WIDTH, aligned, anywhere, kernel, padded_length, rows, stack, where
 from vocalsift.features.spectrum import ORDER, RELIABLE_BANDWIDTH, autocorrelation, reliable_part
+from vocalsift.kernels.lanes import WIDTH, aligned, anywhere, kernel, padded_length, rows, stack, where
 
 TAPS = ORDER + 1
 HALF = ORDER // 2

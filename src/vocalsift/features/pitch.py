@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray, IntArray
-from vocalsift.base.lanes import WIDTH, aligned, gather, in_blocks, kernel, padded_length, rows, stack, where
 from vocalsift.features.framing import Signal, chunks, excerpt, frame_length
+from vocalsift.kernels.lanes import WIDTH, aligned, gather, in_blocks, kernel, padded_length, rows, stack, where
 
 # The harmonics that carry the period lie below the cutoff, so the search runs at a low rate.
 SEARCH_RATE = 4000

@@ -8,8 +8,8 @@ from python_speech_features import get_filterbanks
 from python_speech_features.sigproc import preemphasis
 
 from vocalsift.base.arrays import FloatArray, IntArray
-from vocalsift.base.lanes import kernel
 from vocalsift.features.framing import Signal, excerpt, frame_length
+from vocalsift.kernels.lanes import kernel
 
 ORDER = 16
 MEL_BANDS = 26

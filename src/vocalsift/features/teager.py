@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray, IntArray
-from vocalsift.base.lanes import WIDTH, aligned, gather, in_blocks, kernel, rows, where
 from vocalsift.features.framing import HOPS_PER_FRAME, hop_length, widen
+from vocalsift.kernels.lanes import WIDTH, aligned, gather, in_blocks, kernel, rows, where
 
 EDGES = np.array([100, 200, 300, 400, 510, 630, 770, 920, 1080, 1270, 1480, 1720, 2000, 2320, 2700, 3150, 3700])
 CENTRES = np.array([150, 250, 350, 450, 570, 700, 840, 1000, 1170, 1370, 1600, 1850, 2150, 2500, 2900, 3400])

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
-from vocalsift.base.lanes import kernel
 from vocalsift.features.framing import CHUNK, HOPS_PER_FRAME, Signal, count_frames, hop_length, runs
 from vocalsift.features.pitch import track_pitch
+from vocalsift.kernels.lanes import kernel
 
 POWER_FLOOR = 1e-10
 

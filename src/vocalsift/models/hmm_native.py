@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray, IntArray
-from vocalsift.base.lanes import WIDTH, aligned, anywhere, exp, kernel, log, padded_length, rows, stack, total, where
+from vocalsift.kernels.lanes import WIDTH, aligned, anywhere, exp, kernel, log, padded_length, rows, stack, total, where
 from vocalsift.models.hmm_parameters import MOST_STATES, Parameters, Statistics
 
 IMPOSSIBLE = -1e36

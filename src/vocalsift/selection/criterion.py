@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
-from vocalsift.base.lanes import WIDTH, aligned, kernel, padded_length, rows, total, where
+from vocalsift.kernels.lanes import WIDTH, aligned, kernel, padded_length, rows, total, where
 
 
 class Gaussians(NamedTuple):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray, IntArray
-from vocalsift.base.lanes import kernel
+from vocalsift.kernels.lanes import kernel
 from vocalsift.selection.scatter import Found, Scatter
 from vocalsift.selection.stepwise import backward, forward
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
-from vocalsift.base.lanes import kernel
+from vocalsift.kernels.lanes import kernel
 from vocalsift.selection.scatter import Found, PopulationJ1, Scatter
 
 

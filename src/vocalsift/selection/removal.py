@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray, IntArray
-from vocalsift.base.lanes import WIDTH, aligned, kernel, rows, total, where
+from vocalsift.kernels.lanes import WIDTH, aligned, kernel, rows, total, where
 from vocalsift.selection.criterion import BayesCriterion, Split
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray, IntArray
-from vocalsift.base.lanes import WIDTH, aligned, kernel, rows
+from vocalsift.kernels.lanes import WIDTH, aligned, kernel, rows
 
 
 @dataclass

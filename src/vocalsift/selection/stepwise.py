@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray, IntArray
-from vocalsift.base.lanes import WIDTH, aligned, kernel, padded_length, rows
+from vocalsift.kernels.lanes import WIDTH, aligned, kernel, padded_length, rows
 from vocalsift.selection.scatter import Found, Scatter
 
 

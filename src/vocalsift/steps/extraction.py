@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from vocalsift.audio.signals import naming, read_audio
 from vocalsift.base.arrays import FloatArray
 from vocalsift.base.errors import Refusal
 from vocalsift.base.files import signature
-from vocalsift.corpus.audio import naming, read_audio
 from vocalsift.corpus.manifest import Utterance
 from vocalsift.features.framing import Signal
 from vocalsift.steps.store import Store, write_shard

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from vocalsift.audio.signals import Audio
 from vocalsift.base.arrays import FloatArray
 from vocalsift.base.errors import Refusal
-from vocalsift.corpus.audio import Audio
 from vocalsift.features import frames
 from vocalsift.features.framing import frame_times
 from vocalsift.features.voicing import Voicing, track_voicing

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from vocalsift.audio.signals import Audio, array_audio, naming, read_audio
 from vocalsift.base.arrays import Arrays, FloatArray
 from vocalsift.base.errors import Refusal
-from vocalsift.corpus.audio import Audio, array_audio, naming, read_audio
 from vocalsift.features.framing import Signal
 from vocalsift.features.voicing import Voicing, track_voicing
 from vocalsift.models.calibration import probabilities

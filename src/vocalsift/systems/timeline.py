@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from vocalsift.audio.signals import SHORTEST_MS, Extent, naming
 from vocalsift.base.errors import Refusal
 from vocalsift.base.parallel import Workers
-from vocalsift.corpus.audio import SHORTEST_MS, Extent, naming
 from vocalsift.features.voicing import POWER_FLOOR, frame_power
 from vocalsift.systems.prediction import Model
 

@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from support.signals import vowel, write
 from vocalsift import Refusal, frame_features
-from vocalsift.corpus import audio
-from vocalsift.corpus.audio import read_audio
+from vocalsift.audio import signals as audio
+from vocalsift.audio.signals import read_audio
 
 INTEGERS = (vowel(seconds=2) * 32768).astype(np.int16)
 SAMPLES = INTEGERS / 32768

@@ -20,7 +20,7 @@ import numpy as np
 from llvmlite import binding
 
 from vocalsift.base.arrays import FloatArray, IntArray
-from vocalsift.base.lane_types import (
+from vocalsift.kernels.lane_types import (
     FLAGS,
     WIDTH,
     anywhere,

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import soxr
 
+from vocalsift.audio.decoding import check_rate, decoded, to_mono
 from vocalsift.base.arrays import FloatArray
 from vocalsift.base.errors import Refusal
-from vocalsift.corpus.decoding import check_rate, decoded, to_mono
 
 WIDE_RATE, NARROW_RATE = 16000, 8000
 SHORTEST_MS = 30

@@ -1,0 +1,90 @@
+"""A checked corpus: one row for each usable utterance, and what is known of the whole."""
+
+import json
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import pandas as pd
+
+from vocalsift.base.files import atomic
+
+# The columns that every corpus has, beside its target and its own. Text is "" where it is unknown.
+COLUMNS = (
+    "file",  # as results show it
+    "start",  # seconds, or NaN for the whole file
+    "end",
+    "corpus",  # its name among several
+    "speaker",
+    "text",
+    "take",  # the repetition, where it makes a replica of its own
+    "id",  # a digest of the samples, under which features are stored
+    "origin",  # shared by the utterances that share audio, which no split may part
+    "path",
+    "signature",  # of the file, when it was checked
+    "seconds",
+    "fingerprint",  # bytes by which a copy of it is recognised
+)
+
+
+@dataclass(eq=False)
+class Corpus:
+    """`table[target]` holds floats if the target is a number, and then there are no `labels`."""
+
+    table: pd.DataFrame = field(repr=False)
+    name: str
+    format: str
+    target: str
+    labels: list[str]
+    neutral: str | None
+    rate: int  # of the analysis
+    band: int | None  # Hz that every file is held to, where their sources differ
+    peaks: dict[str, float | None]  # for each value of the column `corpus`, what its files are normalised to
+    synthetic: bool = False
+    raters: list[str] = field(default_factory=list)
+    skipped: list[tuple[str, str]] = field(default_factory=list, repr=False)  # file and reason
+    warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    actual_domain: "Corpus | None" = field(default=None, repr=False)  # of SUSAS, which is never pooled with the rest
+
+    @property
+    def own_columns(self) -> list[str]:
+        """The corpus's other columns, which hold text as it was typed."""
+        return [column for column in self.table if column not in (*COLUMNS, self.target)]
+
+    @cached_property
+    def speakers(self) -> list[str]:
+        return sorted(set(self.table["speaker"]) - {""})
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return sorted(set(self.table["text"]) - {""})
+
+    @property
+    def minutes(self) -> float:
+        return float(self.table["seconds"].sum() / 60)
+
+    @property
+    def facts(self) -> dict[str, object]:
+        """Everything but the tables, as plain values."""
+        return {own.name: getattr(self, own.name) for own in fields(self) if own.name not in ("table", "actual_domain")}
+
+    def save(self, path: Path) -> None:
+        if self.actual_domain:
+            self.actual_domain.save(_beside(path))
+        stored = self.table.copy()
+        stored.attrs = {"facts": json.dumps(self.facts), "has_actual_domain": self.actual_domain is not None}
+        with atomic(path) as temporary:
+            stored.to_parquet(temporary)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        table = pd.read_parquet(path, use_threads=False)
+        stored, table.attrs = table.attrs, {}
+        actual_domain = cls.load(_beside(path)) if stored["has_actual_domain"] else None
+        return cls(table, **json.loads(stored["facts"]), actual_domain=actual_domain)
+
+
+def _beside(path: Path) -> Path:
+    return path.with_suffix(".actual.parquet")

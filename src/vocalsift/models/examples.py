@@ -1,0 +1,30 @@
+"""What a model of one vector per utterance is given to learn from."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
+
+
+class Rows(Protocol):
+    """Vectors that need not fit in memory: an array, or anything that reads some of its rows on request."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __getitem__(self, rows: IntArray, /) -> FloatArray: ...
+
+
+@dataclass(frozen=True)
+class Examples:
+    """One entry for each training row. A degraded copy is a row too, and agrees with its original in all else."""
+
+    targets: np.ndarray  # labels counted from 0, or numbers
+    n_labels: int  # 0 for numbers
+    is_copy: BoolArray
+    speakers: IntArray
+    corpora: IntArray
+    # The fold of inner validation that holds each row out, or -1 for none. Every fold's other side has every label.
+    inner_fold: IntArray

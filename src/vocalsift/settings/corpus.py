@@ -1,0 +1,28 @@
+"""The settings that say where the recordings are and how to read them."""
+
+from vocalsift.settings.section import Label, Section, about
+
+
+class Source(Section):
+    """How to read one corpus."""
+
+    path: str | None = about(None, "A folder or a table; null is the built-in synthetic corpus", min_length=1)
+    format: str = about("auto", "Or table, folders, audformat, kaldi, or a known corpus such as emodb")
+    pattern: str | None = about(None, "For other namings: a regular expression whose named groups become columns")
+    audio: str | None = about(None, "The folder that a table's files are relative to")
+    table: str | None = about(None, "Which table, sheet or tier, where there are several")
+    columns: dict[str, str | None] = about({}, "As in {file: FileName, label: EmoClass, start: null}")
+    join: list[str] = about([], "More tables, matched on speaker or file")
+    where: dict[str, str | list[str]] = about({}, "Keep these rows, as in {language: DK, gender: [F, M]}")
+    exclude: list[str] = about([], "File names or globs to leave out")
+    raters: list[str] = about([], "Columns that hold single listeners' answers")
+    rename: dict[Label, Label] = about({}, "Rename or merge labels, as in {anger: angry, calm: neutral}")
+
+
+class CorpusOptions(Source):
+    """With `corpora`, these hold for all of them."""
+
+    labels: list[Label] | None = about(None, "Keep only these, after renaming, in this order", min_length=2)
+    neutral: Label | None = about("neutral", "The label that the others are compared with")
+    rate: int | None = about(None, "8000 or 16000; null is 16000 unless some file has less")
+    allow_confounds: bool = about(False, "Run even if codec, rate or channels give the label away")

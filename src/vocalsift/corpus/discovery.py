@@ -1,12 +1,14 @@
 """Choose a reader for a corpus and list its recordings. No audio is opened, so this is quick."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path, PurePath
 
 from vocalsift.base.errors import Refusal, listing
 from vocalsift.base.files import shown
 from vocalsift.corpus.emotions import EMOTIONS
 from vocalsift.corpus.labelling import settle_names
+from vocalsift.corpus.problems import Problem
 from vocalsift.corpus.readers import (
     audformat,
     crema_d,
@@ -21,7 +23,7 @@ from vocalsift.corpus.readers import (
     tess,
 )
 from vocalsift.corpus.recordings import LOSSY, Listing, Name, Recording, audio_files
-from vocalsift.settings.corpus import CorpusOptions
+from vocalsift.settings.corpus import CorpusOptions, Source
 
 NAMINGS: dict[str, Callable[[PurePath], Name | None]] = {
     "susas": susas.parse,
@@ -37,6 +39,26 @@ FORMATS = [*NAMINGS, "folders", *DESCRIBED]
 FITTING_SHARE = 0.1
 
 
+def list_corpora(options: CorpusOptions, corpora: Mapping[str, Source], target: str) -> Listing:
+    """Return the recordings of the one corpus in `options`, or else of all `corpora`."""
+    if not corpora:
+        return list_corpus(options.path, options)
+    parts = {
+        name: list_corpus(source.path, options.model_copy(update=source.model_dump(exclude_unset=True)))
+        for name, source in corpora.items()
+    }
+    shared = set.intersection(*(set(part.labels) for part in parts.values()))
+    found = Listing("several", labels=options.labels or sorted(shared))
+    for name, part in parts.items():
+        found.problems += part.problems
+        found.recordings += [
+            replace(r, corpus=name, file=f"{name}/{r.file}", speaker=f"{name}/{r.speaker}", text=f"{name}/{r.text}")
+            for r in part.recordings
+            if r.label in found.labels
+        ]
+    return found
+
+
 def list_corpus(path: str | Path, options: CorpusOptions) -> Listing:
     """Return the recordings at `path` that `options` keep, with whatever is wrong in their description."""
     root = Path(path).expanduser().resolve()
@@ -48,7 +70,9 @@ def list_corpus(path: str | Path, options: CorpusOptions) -> Listing:
         found = _read(root, options)
     except OSError as error:
         raise Refusal(f"{error.filename} cannot be read: {error.strerror}.") from None
-    return settle_names(found, options)
+    found = settle_names(found, options)
+    found.problems = list(map(Problem, found.problems))
+    return found
 
 
 def _read(root: Path, options: CorpusOptions) -> Listing:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
+from vocalsift.corpus.problems import Problem
+
 LOSSY = {".mp3", ".ogg", ".oga", ".opus", ".m4a", ".aac"}
 AUDIO_SUFFIXES = {".wav", ".wave", ".flac", ".sph", ".nist", ".aif", ".aiff", ".au", ".caf", ".w64", *LOSSY}
 # SUSAS's actual domain stands beside the main one, and the two are never pooled.
@@ -60,7 +62,7 @@ class Listing:
     raters: list[str] = field(default_factory=list)  # the columns of `others` that hold single listeners' answers
     sources: list[str] = field(default_factory=list)  # every table or annotation file that was read
     skipped: list[tuple[str, str]] = field(default_factory=list)  # file and reason
-    problems: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 

@@ -92,14 +92,30 @@ def naming(audio: Any) -> Iterator[None]:
 
 
 def read_audio(
-    path: str | Path, rate: int | None = None, start: float | None = None, end: float | None = None
+    path: str | Path,
+    rate: int | None = None,
+    start: float | None = None,
+    end: float | None = None,
+    band: int | None = None,
 ) -> Audio:
     """Decode a file at `rate`, or at the rate of analysis that its own allows."""
     with decoded(path, start, end) as (own_rate, blocks):
         return _resampled(blocks, own_rate, rate or analysis_rate(own_rate))
 
 
-def array_audio(samples: Any, own_rate: float, rate: int | None = None) -> Audio:
+def read_segments(
+    path: str | Path, spans: Iterable[tuple[float | None, float | None]], rate: int | None, band: int | None = None
+) -> Iterator[Audio]:
+    for start, end in spans:
+        yield read_audio(path, rate, start, end, band)
+
+
+def file_rate(path: str | Path) -> int:
+    with decoded(path) as (rate, _):
+        return rate
+
+
+def array_audio(samples: Any, own_rate: float, rate: int | None = None, band: int | None = None) -> Audio:
     """Like `read_audio`, for floats in [-1, 1] or integers of up to 32 bits, with channels on the shorter axis."""
     samples = np.asarray(samples)
     kind, bits = samples.dtype.kind, 8 * samples.dtype.itemsize

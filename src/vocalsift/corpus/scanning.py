@@ -1,62 +1,53 @@
-"""Open every recording once: find the broken, the silent and the repeated, and digest the rest."""
+"""Open every recording once, and remember what was learnt of files that have not changed."""
 
 import hashlib
-from dataclasses import fields
-from pathlib import PurePath
-from typing import Any
+import json
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from vocalsift.audio.decoding import decoded
 from vocalsift.audio.signals import Extent
 from vocalsift.base.errors import Refusal
-from vocalsift.base.files import signature
+from vocalsift.base.files import signature, write_text
 from vocalsift.base.parallel import Workers
-from vocalsift.corpus.manifest import Utterance
-from vocalsift.corpus.recordings import Listing, Recording
+from vocalsift.corpus.recordings import Recording
 
 
-def scan(found: Listing, workers: Workers, remembered: dict[str, Any]) -> tuple[list[Utterance], list[Recording]]:
-    """Return the usable utterances and the broken recordings, adding to `found` what it skips or objects to.
+@dataclass(frozen=True, slots=True)
+class Scanned:
+    recording: Recording
+    signature: str
+    id: str
+    extent: Extent
+    fingerprint: bytes = b""
 
-    `remembered` holds what earlier scans learnt of unchanged files, and is brought up to date.
-    """
 
-    def measure(recording: Recording) -> tuple[str, str, Any]:
+def scan(
+    recordings: list[Recording], workers: Workers, memory: Path | None
+) -> tuple[list[Scanned], list[tuple[Recording, str]]]:
+    """Return the recordings that can be read, and the others with the cause."""
+    remembered = json.loads(memory.read_bytes()) if memory and memory.exists() else {}
+
+    def measure(recording: Recording) -> Scanned | Refusal:
         stamp = signature(recording.path)
-        key = f"{recording.path}|{recording.start}|{recording.end}|{stamp}"
         try:
-            return key, stamp, remembered.get(key) or _measure(recording)
+            digest, extent = remembered.get(_key(recording, stamp)) or _measure(recording)
         except Refusal as refusal:
-            return key, stamp, refusal
+            return refusal
+        return Scanned(recording, stamp, digest, Extent(*extent))
 
-    recordings = sorted(found.recordings, key=lambda recording: (recording.file, recording.start or 0))
-    measured = list(workers.map(measure, recordings, "files"))
-    remembered.clear()
-    by_samples: dict[str, Utterance] = {}
-    broken = []
-    for recording, (key, stamp, result) in zip(recordings, measured, strict=True):
-        if isinstance(result, Refusal):
-            found.problems.append(f"{recording.place}: {result}")
-            broken.append(recording)
-            continue
-        remembered[key] = result
-        digest, extent = result[0], Extent(*result[1])
-        if extent.emptiness:
-            found.skipped.append((recording.title, extent.emptiness))
-        elif (first := by_samples.get(digest)) is None:
-            described = {field.name: getattr(recording, field.name) for field in fields(Recording)}
-            measures: dict[str, Any] = {"seconds": extent.seconds, "rate": extent.rate, "peak": extent.peak}
-            by_samples[digest] = Utterance(**described, **measures, digest=digest, signature=stamp)
-        elif first.label == recording.label:
-            found.skipped.append((recording.title, f"a duplicate: the same samples as {first.title}"))
-        else:
-            found.problems.append(
-                f"{recording.place}: labelled {recording.label}, but it has the same samples as {first.place}, "
-                f"labelled {first.label}; remove one"
-            )
-    # Ordering by name and not by folder gives the same splits however the files are arranged.
-    return sorted(by_samples.values(), key=lambda u: (u.speaker, PurePath(u.file).stem, u.file, u.start or 0)), broken
+    results = list(workers.map(measure, recordings, "files"))
+    sound = [result for result in results if isinstance(result, Scanned)]
+    if memory:
+        write_text(memory, json.dumps({_key(one.recording, one.signature): (one.id, one.extent) for one in sound}))
+    pairs = zip(recordings, results, strict=True)
+    return sound, [(recording, str(result)) for recording, result in pairs if isinstance(result, Refusal)]
+
+
+def _key(recording: Recording, stamp: str) -> str:
+    return f"{recording.path}|{recording.start}|{recording.end}|{stamp}"
 
 
 def _measure(recording: Recording) -> tuple[str, Extent]:

@@ -1,6 +1,7 @@
 """A checked corpus: one row for each usable utterance, and what is known of the whole."""
 
 import json
+import os
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Self
 
 import pandas as pd
 
-from vocalsift.base.files import atomic
+from vocalsift.base.files import atomic, digest
 
 # The columns that every corpus has, beside its target and its own. Text is "" where it is unknown.
 COLUMNS = (
@@ -70,10 +71,31 @@ class Corpus:
         """Everything but the tables, as plain values."""
         return {own.name: getattr(self, own.name) for own in fields(self) if own.name not in ("table", "actual_domain")}
 
+    @cached_property
+    def digest(self) -> str:
+        """Stands for every utterance's samples, target, speaker and text, in order, but not for the files' names."""
+        columns = ["id", "origin", self.target, "corpus", "speaker", "text", "take"]
+        actual_domain = self.actual_domain.digest if self.actual_domain else None
+        return digest(self.labels, [self.table[column].tolist() for column in columns], actual_domain)
+
+    def provenance(self) -> dict[str, object]:
+        """What a result records of the corpus that it came from."""
+        return {
+            "name": self.name,
+            "format": self.format,
+            "digest": self.digest,
+            "synthetic": self.synthetic,
+            "rate": self.rate,
+            "band": self.band,
+            "n_utterances": len(self.table),
+            "n_speakers": len(self.speakers),
+        }
+
     def save(self, path: Path) -> None:
         if self.actual_domain:
             self.actual_domain.save(_beside(path))
-        stored = self.table.copy()
+        # A path need not be UTF-8, as text in parquet must.
+        stored = self.table.assign(path=[os.fsencode(name) for name in self.table["path"]])
         stored.attrs = {"facts": json.dumps(self.facts), "has_actual_domain": self.actual_domain is not None}
         with atomic(path) as temporary:
             stored.to_parquet(temporary)
@@ -82,6 +104,7 @@ class Corpus:
     def load(cls, path: Path) -> Self:
         table = pd.read_parquet(path, use_threads=False)
         stored, table.attrs = table.attrs, {}
+        table["path"] = pd.Series([os.fsdecode(name) for name in table["path"]], dtype=object)
         actual_domain = cls.load(_beside(path)) if stored["has_actual_domain"] else None
         return cls(table, **json.loads(stored["facts"]), actual_domain=actual_domain)
 

@@ -1,0 +1,71 @@
+"""Formants as the poles of a linear predictor with two for each formant, as phoneticians measure them.
+
+Unlike the peaks of the predictor's spectrum, two poles stay two where the formants lie close together.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from vocalsift.base.arrays import FloatArray
+from vocalsift.kernels.lanes import kernel
+
+FORMANT_CEILING = 5500
+FORMANT_SPACING = 1100
+# Poles this close to either end of the band shape its slope, and are no formants.
+EDGE_HZ = 50
+REPORTED = 3
+# Noise this far (-90 dB) under the frame keeps the equations of a pure tone solvable.
+WHITE_NOISE = 1e-9
+MOST_STEPS = 60
+
+
+def lowest_formants(power: FloatArray, bin_hz: float) -> FloatArray:
+    """Return F1 to F3 in Hz, shaped (frames, 3), for the frames that have three.
+
+    `power` holds pre-emphasised spectra from 0 Hz to the ceiling, shaped (frames, bins).
+    """
+    ceiling = bin_hz * (power.shape[1] - 1)
+    order = 2 * round(ceiling / FORMANT_SPACING)
+    lags = power @ _cosines(power.shape[1], order)
+    lags[:, 0] *= 1 + WHITE_NOISE
+    toeplitz = lags[:, np.abs(np.subtract.outer(np.arange(order), np.arange(order)))]
+    coefficients = np.linalg.solve(toeplitz, -lags[:, 1:, None])[..., 0]
+    poles = np.empty(coefficients.shape, complex)
+    _find_roots(np.ascontiguousarray(coefficients), poles)
+    frequencies = np.angle(poles) * ceiling / np.pi
+    frequencies[(frequencies < EDGE_HZ) | (frequencies > ceiling - EDGE_HZ)] = np.inf
+    lowest = np.sort(frequencies, axis=1)[:, :REPORTED]
+    return lowest[np.isfinite(lowest[:, -1])]
+
+
+@cache
+def _cosines(n_bins: int, order: int) -> FloatArray:
+    """Return the matrix that turns a one-sided power spectrum into lags 0 to `order`."""
+    cosines = np.cos(np.outer(np.linspace(0, np.pi, n_bins), np.arange(order + 1)))
+    cosines[[0, -1]] /= 2
+    return cosines
+
+
+@kernel
+def _find_roots(coefficients: FloatArray, out: np.ndarray) -> None:
+    """Weierstrass's method on zⁿ + a₁zⁿ⁻¹ + … + aₙ, started from the roots of the frame before."""
+    order = coefficients.shape[1]
+    for t in range(len(coefficients)):
+        roots = out[t]
+        for k in range(order):
+            # The turn breaks the symmetry, without which two real roots could never become a complex pair.
+            roots[k] = out[t - 1, k] * (1 + 0.02j) if t else 0.9 * np.exp(1j * (2 * np.pi * k / order + 0.4))
+        for _ in range(MOST_STEPS):
+            largest = 0.0
+            for k in range(order):
+                value = distances = 1 + 0j
+                for j in range(order):
+                    value = value * roots[k] + coefficients[t, j]
+                    if j != k:
+                        distances *= roots[k] - roots[j]
+                step = value * distances.conjugate() * (1 / (distances.real**2 + distances.imag**2 + 1e-100))
+                roots[k] -= step
+                largest = max(largest, step.real**2 + step.imag**2)
+            if largest < 1e-8:  # convergence is quadratic
+                break

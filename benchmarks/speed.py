@@ -9,6 +9,7 @@ from benchmarks import inputs, peers
 from benchmarks.timing import command, scratch, shown, timed
 from vocalsift import FloatingSelector, LeftRightHMM, frame_features, utterance_features
 from vocalsift.audio.signals import array_audio
+from vocalsift.base.options import GeneticOptions
 from vocalsift.features.voicing import track_voicing
 from vocalsift.selection.scaling import Scaling
 from vocalsift.selection.scatter import Scatter, ScatterSums
@@ -84,7 +85,7 @@ def searches():
         for method, goals in {"ga": (10, 25), "exchange": (20, 100)}.items():
 
             def ours(m=m, scatter=scatter, method=method):
-                return search(scatter, m, method, 0, ga=vars(DEFAULTS.ga), restarts=DEFAULTS.selection.restarts)
+                return search(scatter, m, method, 0, ga=GeneticOptions(), restarts=DEFAULTS.selection.restarts)
 
             j1 = scatter.j1(ours().components)
             yield row(

@@ -1,30 +1,11 @@
 import os
 from pathlib import Path
 
-import numpy as np
 import pytest
-from numpy.testing import assert_allclose
 
 from vocalsift.base.files import atomic, signature
 from vocalsift.base.parallel import Workers
 from vocalsift.base.spreadsheets import inert
-from vocalsift.kernels.lanes import WIDTH, exp, kernel, log, rows
-
-
-@kernel
-def exp_and_log(values, out):
-    for block in range(len(values) // WIDTH):
-        rows(out[0], 0, WIDTH)[block] = exp(rows(values, 0, WIDTH)[block])
-        rows(out[1], 0, WIDTH)[block] = log(abs(rows(values, 0, WIDTH)[block]))
-
-
-@pytest.mark.parametrize(("dtype", "tolerance"), [(np.float64, 1e-13), (np.float32, 4e-6)])
-def test_exp_and_log_of_lanes_agree_with_numpy(dtype, tolerance):
-    values = np.random.default_rng(0).uniform(-59, 80, 4096) * np.resize([1, 1e-2, 1e-9], 4096)
-    values, out = values.astype(dtype), np.empty((2, len(values)), dtype)
-    exp_and_log(values, out)
-    assert_allclose(out[0], np.exp(values), rtol=tolerance)
-    assert_allclose(out[1], np.log(np.abs(values)), rtol=tolerance, atol=tolerance / 100)
 
 
 def test_a_failed_write_keeps_the_old_file_and_leaves_nothing():

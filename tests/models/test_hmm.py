@@ -1,4 +1,5 @@
 import itertools
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -10,7 +11,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from vocalsift import LeftRightHMM, Refusal
-from vocalsift.models.hmm_native import Engine
+from vocalsift.models import hmm
+from vocalsift.models.hmm_native import NativeEngine
 from vocalsift.models.hmm_parameters import Statistics, reestimate
 
 
@@ -52,7 +54,7 @@ def test_likelihood_and_statistics_equal_the_sums_over_all_paths(seed, n_states,
     assert model.score(X) == pytest.approx(scipy.special.logsumexp(logs), rel=1e-11)
     states = np.einsum("p,pts->ts", scipy.special.softmax(logs), np.eye(n_states)[paths])
     weights = states[..., None] * scipy.special.softmax(densities, axis=2)
-    found = Engine(X, np.array([length])).expect(model.parameters_)[1]
+    found = NativeEngine(X, np.array([length])).expect(model.parameters_)[1]
     for power, sums in enumerate(found):
         expected = np.einsum("tsm,td->smd", weights, X**power)
         assert_allclose(sums, expected if power else expected[..., 0], rtol=1e-6, atol=1e-7 * np.abs(X).max() ** power)
@@ -119,6 +121,49 @@ def test_a_short_sequence_is_stretched_and_variances_keep_their_floor():
     model = LeftRightHMM(variance_floor=0.5).fit(X, lengths)
     assert model.score(X[:3]) == model.score(X[[0, 0, 1, 1, 2]])
     assert_allclose(model.variances_.min(axis=(0, 1)), 0.5 * X.var(axis=0), rtol=1e-5)
+
+
+def one_by_one(X, lengths):
+    return iter(np.split(X, np.cumsum(lengths)[:-1]))
+
+
+@pytest.mark.parametrize("engine", ["native", "pomegranate"])
+def test_training_from_a_temporary_file_equals_training_in_memory(engine, monkeypatch):
+    if engine == "pomegranate":
+        pytest.importorskip(engine)
+    X, lengths = sequences(0, count=30)
+    whole = LeftRightHMM(max_iter=4, engine=engine).fit(X, lengths)
+    monkeypatch.setattr(hmm, "TRAINING_BYTES", 40_000)  # about 300 frames
+    streamed = LeftRightHMM(max_iter=4, engine=engine).fit_sequences(one_by_one(X, lengths))
+    assert_allclose(streamed.history_, whole.history_, rtol=1e-5)
+    for found, expected in zip(streamed.parameters_, whole.parameters_, strict=True):
+        assert_allclose(found, expected, atol=1e-4)
+
+
+def test_training_holds_a_bounded_number_of_frames(monkeypatch):
+    rng = np.random.default_rng(0)
+    LeftRightHMM(max_iter=1).fit(*sequences(0))  # loads the kernels
+    monkeypatch.setattr(hmm, "TRAINING_BYTES", 1 << 20)
+    tracemalloc.start()
+    LeftRightHMM(max_iter=2).fit_sequences(rng.random((100, 48), np.float32) for _ in range(500))  # 9.6 MB
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.7 * (1 << 20)
+
+
+def test_scores_and_the_pooled_variance_do_not_depend_on_the_batches(monkeypatch):
+    X, lengths = sequences(0, count=70)
+    model = LeftRightHMM(max_iter=2).fit(X, lengths)
+    alone = [model.score(sequence) for sequence in one_by_one(X, lengths)]
+    monkeypatch.setattr(hmm, "SCORING_BYTES", 40_000)
+    assert model.score_sequences([model.parameters_], one_by_one(X, lengths)).ravel().tolist() == alone
+    assert_allclose(hmm.pooled_variance(one_by_one(X + 1e4, lengths)), X.var(axis=0), rtol=1e-9)
+
+
+@pytest.mark.parametrize("given", [[], [np.zeros((6, 2)), np.zeros((6, 3))], [np.zeros((6, 2)), np.zeros((0, 2))]])
+def test_no_sequences_and_unlike_sequences_are_refused(given):
+    with pytest.raises(Refusal):
+        LeftRightHMM().fit_sequences(given)
 
 
 def test_a_starved_mixture_takes_half_of_the_heaviest():

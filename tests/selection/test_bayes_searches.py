@@ -6,19 +6,18 @@ import sklearn
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.model_selection import GroupKFold, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 from vocalsift import FloatingSelector, GaussianBayes
+from vocalsift.base.options import AdaptiveOptions
 from vocalsift.selection.adaptive import adaptive_search, diversity
 from vocalsift.selection.criterion import BayesCriterion
 from vocalsift.selection.floating import floating_search
 from vocalsift.selection.removal import WithoutFeatures, WithoutUtterances
 from vocalsift.selection.scaling import Scaling
 from vocalsift.selection.splits import random_splits
-from vocalsift.settings import Settings
-
-OPTIONS = {name: value for name, value in vars(Settings().adaptive_ga).items() if "genes" not in name}
 
 
 def problem(seed, n_rows=130, n_features=7, gap=0.7):
@@ -84,7 +83,7 @@ def test_with_one_gene_the_ga_equals_exhaustive_search():
     X, y, held_out = problem(3, n_features=20)
     expected = [refitted_accuracy(np.delete(X, j, axis=1), y, held_out, 1) for j in range(20)]
     found = adaptive_search(
-        WithoutFeatures(BayesCriterion(X, y, held_out, 1.0)), 20, 1, np.random.default_rng(0), **OPTIONS
+        WithoutFeatures(BayesCriterion(X, y, held_out, 1.0)), 20, 1, np.random.default_rng(0), AdaptiveOptions()
     )
     assert (list(found.genes), found.fitness) == ([np.argmax(expected)], pytest.approx(max(expected)))
 
@@ -94,14 +93,14 @@ def test_the_ga_finds_planted_mislabelled_utterances(seed):
     X, y, _ = problem(seed, 90, 4, gap=6)
     y[[7, 41, 80]] = (y[[7, 41, 80]] + 1) % 3
     fitness = WithoutUtterances(BayesCriterion(X, y, random_splits(y, None, 30, 0.3, 0), 1.0))
-    assert list(adaptive_search(fitness, 90, 3, np.random.default_rng(seed), **OPTIONS).genes) == [7, 41, 80]
+    assert list(adaptive_search(fitness, 90, 3, np.random.default_rng(seed), AdaptiveOptions()).genes) == [7, 41, 80]
 
 
 def test_adaptive_rates_keep_diversity_only_once_it_is_under_the_threshold():
     def trace(adaptive, seed):
-        options = OPTIONS | {"adaptive": adaptive, "low_diversity": 0.5}
+        options = AdaptiveOptions(adaptive=adaptive, low_diversity=0.5)
         return adaptive_search(
-            lambda rows: -np.abs(rows - [10, 40, 70]).sum(axis=1), 100, 3, np.random.default_rng(seed), **options
+            lambda rows: -np.abs(rows - [10, 40, 70]).sum(axis=1), 100, 3, np.random.default_rng(seed), options
         ).diversity
 
     fixed, adaptive = ([trace(setting, seed) for seed in range(4)] for setting in (False, True))
@@ -118,8 +117,8 @@ def test_chromosomes_stay_in_range_without_repeats(seed, n_items, genes):
         assert all(len(set(row)) == genes and set(row) <= set(range(n_items)) for row in rows)
         return np.sin(rows).sum(axis=1)
 
-    options = OPTIONS | {"population": 15, "generations": 6, "mutation": 0.8}
-    assert adaptive_search(fitness, n_items, genes, np.random.default_rng(seed), **options).diversity[0] == 1
+    options = AdaptiveOptions(population=15, generations=6, mutation=0.8)
+    assert adaptive_search(fitness, n_items, genes, np.random.default_rng(seed), options).diversity[0] == 1
 
 
 def test_diversity_is_the_mean_distance_between_rows():
@@ -179,6 +178,18 @@ def test_groups_reach_the_selector_through_a_pipeline():
     with sklearn.config_context(enable_metadata_routing=True):
         steps = FloatingSelector(1).set_fit_request(groups=True), GaussianBayes().set_fit_request(groups=True)
         assert make_pipeline(*steps).fit(X, y, groups=speakers)[0].score_ == alone
+
+
+@pytest.mark.parametrize("selects", [False, True])
+def test_cross_validate_routes_groups_with_no_request_from_the_user(selects):
+    X, y, _ = problem(0, 120)
+    speakers = np.repeat(np.arange(12), 10)
+    model = make_pipeline(FloatingSelector(2), GaussianBayes()) if selects else GaussianBayes()
+    with sklearn.config_context(enable_metadata_routing=True):
+        scores = cross_validate(model, X, y, cv=GroupKFold(3), params={"groups": speakers})["test_score"]
+    for score, (train, test) in zip(scores, GroupKFold(3).split(X, y, speakers), strict=True):
+        kept = FloatingSelector(2).fit(X[train], y[train], speakers[train]).transform(X) if selects else X
+        assert score == GaussianBayes().fit(kept[train], y[train]).score(kept[test], y[test])
 
 
 @pytest.mark.parametrize("estimator", [GaussianBayes(), FloatingSelector(3, 3)])

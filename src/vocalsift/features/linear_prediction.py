@@ -35,7 +35,8 @@ class Prediction(NamedTuple):
 def _padded(array: FloatArray) -> FloatArray:
     """Return a float64 copy whose last frame is repeated to fill the last block of lanes."""
     out = aligned((len(array), padded_length(array.shape[1])))
-    out[:, : array.shape[1]], out[:, array.shape[1] :] = array, array[:, -1:]
+    out[:, : array.shape[1]] = array
+    out[:, array.shape[1] :] = array[:, -1:]
     return out
 
 
@@ -49,10 +50,11 @@ def levinson(lags: FloatArray) -> Prediction:
 
 @kernel
 def _levinson(lags: FloatArray, out: FloatArray) -> None:
-    n = lags.shape[1]
     earlier = stack(TAPS)
-    for start in range(0, n, WIDTH):
-        r, a, reflection = rows(lags, start, n), rows(out, start, n), rows(out, start + TAPS * n, n)
+    for start in range(0, lags.shape[1], WIDTH):
+        r = rows(lags, start)
+        a = rows(out[:TAPS], start)
+        reflection = rows(out[TAPS:], start)
         a[0] = 1.0
         error = r[0] * (1 + WHITE_NOISE)
         for order in range(1, TAPS):
@@ -82,9 +84,9 @@ def lpc_cepstrum(polynomial: FloatArray) -> FloatArray:
 
 @kernel
 def _cepstrum(filters: FloatArray, out: FloatArray) -> None:
-    n = filters.shape[1]
-    for start in range(0, n, WIDTH):
-        a, c = rows(filters, start, n), rows(out, start, n)
+    for start in range(0, filters.shape[1], WIDTH):
+        a = rows(filters, start)
+        c = rows(out, start)
         for order in range(1, TAPS + 1):
             value = 0.0
             for k in range(1, order):
@@ -122,16 +124,19 @@ def line_spectral_frequencies(polynomial: FloatArray) -> FloatArray:
 @kernel
 def _interleaved_roots(coefficients: FloatArray, out: FloatArray) -> None:
     """Laguerre's method. All roots are real, so from the right it cannot miss the largest one left."""
-    n = coefficients.shape[1]
-    for start in range(0, n, WIDTH):
+    for start in range(0, coefficients.shape[1], WIDTH):
         for half in range(2):
-            p, roots = rows(coefficients, start + half * TERMS * n, n), rows(out, start + half * n, 2 * n)
+            p = rows(coefficients[half * TERMS : (half + 1) * TERMS], start)
+            roots = rows(out[half::2], start)
             x = 1.0
             for degree in range(HALF, 0, -1):
                 for _ in range(30):
-                    value, slope, bend = p[0], 0.0, 0.0
+                    value = p[0]
+                    slope = bend = 0.0
                     for j in range(1, degree + 1):
-                        bend, slope, value = bend * x + slope, slope * x + value, value * x + p[j]
+                        bend = bend * x + slope
+                        slope = slope * x + value
+                        value = value * x + p[j]
                     spread = (degree - 1) * ((degree - 1) * slope * slope - 2 * degree * value * bend)
                     step = degree * value / (abs(slope) + math.sqrt(np.maximum(spread, 0.0)) + 1e-300)
                     x -= step
@@ -172,10 +177,10 @@ def formants(power: FloatArray, rate: int, frames: IntArray) -> FloatArray:
 @kernel
 def _spectral_peaks(filters: FloatArray, cosines: FloatArray, out: FloatArray) -> None:
     """Find the minima of |A|², which is close to a parabola around each pole."""
-    n = filters.shape[1]
     lags = stack(TAPS)
-    for start in range(0, n, WIDTH):
-        a, peaks = rows(filters, start, n), rows(out, start, n)
+    for start in range(0, filters.shape[1], WIDTH):
+        a = rows(filters, start)
+        peaks = rows(out, start)
         for k in range(TAPS):
             lags[k] = 0.0
             for j in range(TAPS - k):

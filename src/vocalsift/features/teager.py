@@ -7,7 +7,7 @@ import numpy as np
 
 from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.features.framing import HOPS_PER_FRAME, hop_length, widen
-from vocalsift.kernels.lanes import WIDTH, aligned, gather, in_blocks, kernel, rows, where
+from vocalsift.kernels.lanes import WIDTH, aligned, broadcast, gather, in_blocks, kernel, rows, where
 
 EDGES = np.array([100, 200, 300, 400, 510, 630, 770, 920, 1080, 1270, 1480, 1720, 2000, 2320, 2700, 3150, 3700])
 CENTRES = np.array([150, 250, 350, 450, 570, 700, 840, 1000, 1170, 1370, 1600, 1850, 2150, 2500, 2900, 3400])
@@ -46,7 +46,8 @@ def envelope_areas(samples: FloatArray, rate: int, starts: IntArray) -> FloatArr
     It is about 1 for one or two steady tones in the band, and about 0.7 for noise. `starts` lie on
     the frame grid, at least `filter_reach` samples inside `samples`.
     """
-    hop, reach = hop_length(rate), filter_reach(rate)
+    hop = hop_length(rate)
+    reach = filter_reach(rate)
     frames = (starts - starts[0]) // hop
     hops = widen(frames, 0, HOPS_PER_FRAME - 1)  # frames overlap, so each hop is filtered once
     blocks = in_blocks(hops * hop + starts[0] - reach)
@@ -67,12 +68,11 @@ def _teager_profiles(
     context: FloatArray,
     profiles: FloatArray,
 ) -> None:
-    x = rows(context, 0, WIDTH)
-    _, most, n = profiles.shape
+    x = rows(context)
     for block in range(len(blocks)):
         gather(samples, blocks[block], 1, context)
         for band in range(len(lengths)):
-            profile = rows(profiles, band * most * n + block * WIDTH, n)
+            profile = rows(profiles[band], block * WIDTH)
             spacing = hop // POINTS_PER_HOP[band]
             for point in range(POINTS_PER_HOP[band]):
                 centre = (len(context) - hop) // 2 + point * spacing + spacing // 2
@@ -87,15 +87,15 @@ def _teager_profiles(
 
 @kernel
 def _areas(profiles: FloatArray, scratch: FloatArray, areas: FloatArray) -> None:
-    x, r = rows(scratch[0], 0, WIDTH), rows(scratch[1], 0, WIDTH)
-    _, most, n = profiles.shape
+    x = rows(scratch[0])
+    r = rows(scratch[1])
     for band in range(len(areas)):
         points = POINTS_PER_HOP[band]
         length = HOPS_PER_FRAME * points
         for start in range(0, areas.shape[1], WIDTH):
             scale = 1e-30
             for hop in range(HOPS_PER_FRAME):
-                profile = rows(profiles, band * most * n + start + hop, n)
+                profile = rows(profiles[band], start + hop)
                 for point in range(points):
                     x[hop * points + point] = profile[point]
                     scale += abs(profile[point])
@@ -110,10 +110,13 @@ def _areas(profiles: FloatArray, scratch: FloatArray, areas: FloatArray) -> None
                 r[lag], r[lag + 1] = even, odd
 
             # Straight lines through lag 0, the local maxima and the last lag.
-            area, corner, height = 0.0, 0.0 * r[0], r[0]
+            area = 0.0
+            corner = broadcast(np.float32(0))
+            height = r[0]
             for lag in range(1, length - 1):
                 is_peak = (r[lag] > r[lag - 1]) & (r[lag] >= r[lag + 1])
                 area += where(is_peak, (lag - corner) * (r[lag] + height), 0.0)
-                corner, height = where(is_peak, lag + 0.0 * corner, corner), where(is_peak, r[lag], height)
+                corner = where(is_peak, lag, corner)
+                height = where(is_peak, r[lag], height)
             area += (length - 1 - corner) * (r[length - 1] + height)
-            rows(areas, band * areas.shape[1] + start, 0)[0] = area / (r[0] * length)
+            rows(areas, start)[band] = area / (r[0] * length)

@@ -31,7 +31,7 @@ class Lanes(types.Type):
 
 
 class Rows(types.Type):
-    """A pointer, and the number of elements from one row of lanes to the next."""
+    """A pointer, the number of elements from one row of lanes to the next, and the offsets that may be touched."""
 
     def __init__(self, dtype: types.Type) -> None:
         self.dtype = dtype
@@ -51,7 +51,8 @@ class _LanesModel(models.PrimitiveModel):
 @register_model(Rows)
 class _RowsModel(models.StructModel):
     def __init__(self, manager: Any, kind: Rows) -> None:
-        super().__init__(manager, kind, [("first", types.CPointer(kind.dtype)), ("step", types.intp)])
+        offsets = [(name, types.intp) for name in ("step", "begin", "end")]
+        super().__init__(manager, kind, [("first", types.CPointer(kind.dtype)), *offsets])
 
 
 def _common(*kinds: types.Type) -> Lanes | None:
@@ -109,7 +110,11 @@ def _in_kernels_only(name: str) -> Callable[..., Any]:
     return stub
 
 
-rows = _in_kernels_only("rows")  # rows(array, start, step)[i] is the lanes at array.flat[start + i * step]
+# rows(array)[i] is the i-th WIDTH values of a contiguous array.
+# rows(matrix, column)[i] is matrix[i, column : column + WIDTH].
+# rows(array, start, step)[i] is the WIDTH values from array.flat[start + i * step] on.
+rows = _in_kernels_only("rows")
+broadcast = _in_kernels_only("broadcast")  # a number in every lane: float32 if it is one, or else float64
 stack = _in_kernels_only("stack")  # stack(n) is n uninitialised float64 rows, n being a constant
 where = _in_kernels_only("where")  # where(mask, a, b)
 anywhere = _in_kernels_only("anywhere")  # whether a mask holds in any lane
@@ -173,7 +178,8 @@ def polynomial(coefficients: list[float], enough_for_float32: int) -> Callable[.
             value = _call(builder, "fmuladd", x.type, value, x, x.type([coefficient] * WIDTH))
         return value
 
-    function = _in_kernels_only(f"polynomial_{enough_for_float32}")
+    # The name holds the terms, so that they enter the fingerprint of each kernel that uses them.
+    function = _in_kernels_only(f"polynomial({coefficients}, {enough_for_float32})")
     _elementwise(function, 1, emit)
     return function
 
@@ -192,16 +198,54 @@ def _lower_where(context: Any, builder: Any, call: Any, values: Any) -> Any:
     return builder.select(values[0], a, b)
 
 
+@type_callable(broadcast)
+def _type_broadcast(context: Any) -> Any:
+    return lambda number: Lanes(types.float32) if number == types.float32 else _DOUBLES
+
+
+@lower_builtin(broadcast, types.Number)
+def _lower_broadcast(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    return context.cast(builder, values[0], call.args[0], call.return_type)
+
+
 @type_callable(rows)
 def _type_rows(context: Any) -> Any:
-    return lambda array, start, step: Rows(array.dtype) if array.layout == "C" else None
+    def typer(array: Any, start: Any = None, step: Any = None) -> Rows | None:
+        takes_columns = start is not None and step is None
+        fits = array.ndim == 2 if takes_columns else array.layout == "C"
+        return Rows(array.dtype) if fits else None
+
+    return typer
+
+
+@lower_builtin(rows, types.Array)
+def _lower_consecutive_rows(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    array = context.make_array(call.args[0])(context, builder, values[0])
+    return cgutils.make_anonymous_struct(builder, [array.data, cgutils.intp_t(WIDTH), cgutils.intp_t(0), array.nitems])
+
+
+@lower_builtin(rows, types.Array, types.Integer)
+def _lower_rows_of_matrix(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    matrix = context.make_array(call.args[0])(context, builder, values[0])
+    column = context.cast(builder, values[1], call.args[1], types.intp)
+    height, width = cgutils.unpack_tuple(builder, matrix.shape, 2)
+    row_stride, column_stride = cgutils.unpack_tuple(builder, matrix.strides, 2)
+    item_size = cgutils.intp_t(call.args[0].dtype.bitwidth // 8)
+    if context.enable_boundscheck:
+        _check_lanes_within(context, builder, column, cgutils.intp_t(0), width)
+        with cgutils.if_unlikely(builder, builder.icmp_signed("!=", column_stride, item_size)):
+            context.call_conv.return_user_exc(builder, IndexError, ("the lanes are not adjacent",))
+    step = width if call.args[0].layout == "C" else builder.sdiv(row_stride, item_size)
+    first = builder.gep(matrix.data, [column])
+    return cgutils.make_anonymous_struct(builder, [first, step, cgutils.intp_t(0), builder.mul(height, step)])
 
 
 @lower_builtin(rows, types.Array, types.Integer, types.Integer)
-def _lower_rows(context: Any, builder: Any, call: Any, values: Any) -> Any:
+def _lower_spaced_rows(context: Any, builder: Any, call: Any, values: Any) -> Any:
     start, step = (context.cast(builder, values[i], call.args[i], types.intp) for i in (1, 2))
-    data = context.make_array(call.args[0])(context, builder, values[0]).data
-    return cgutils.make_anonymous_struct(builder, [builder.gep(data, [start]), step])
+    array = context.make_array(call.args[0])(context, builder, values[0])
+    first = builder.gep(array.data, [start])
+    return cgutils.make_anonymous_struct(builder, [first, step, builder.neg(start), builder.sub(array.nitems, start)])
 
 
 @type_callable(stack)
@@ -211,16 +255,26 @@ def _type_stack(context: Any) -> Any:
 
 @lower_builtin(stack, types.IntegerLiteral)
 def _lower_stack(context: Any, builder: Any, call: Any, values: Any) -> Any:
-    first = cgutils.alloca_once(builder, ir.DoubleType(), size=call.args[0].literal_value * WIDTH)
+    size = call.args[0].literal_value * WIDTH
+    first = cgutils.alloca_once(builder, ir.DoubleType(), size=size)
     first.align = 64
-    return cgutils.make_anonymous_struct(builder, [first, cgutils.intp_t(WIDTH)])
+    return cgutils.make_anonymous_struct(builder, [first, *map(cgutils.intp_t, (WIDTH, 0, size))])
+
+
+def _check_lanes_within(context: Any, builder: Any, offset: Any, begin: Any, end: Any) -> None:
+    too_low = builder.icmp_signed("<", offset, begin)
+    too_high = builder.icmp_signed(">", builder.add(offset, cgutils.intp_t(WIDTH)), end)
+    with cgutils.if_unlikely(builder, builder.or_(too_low, too_high)):
+        context.call_conv.return_user_exc(builder, IndexError, ("a row of lanes is out of bounds",))
 
 
 def _address(context: Any, builder: Any, call: Any, values: Any) -> Any:
-    first, step = cgutils.unpack_tuple(builder, values[0], 2)
-    index = context.cast(builder, values[1], call.args[1], types.intp)
+    first, step, begin, end = cgutils.unpack_tuple(builder, values[0], 4)
+    offset = builder.mul(context.cast(builder, values[1], call.args[1], types.intp), step)
+    if context.enable_boundscheck:
+        _check_lanes_within(context, builder, offset, begin, end)
     vector = context.get_value_type(Lanes(call.args[0].dtype))
-    return builder.bitcast(builder.gep(first, [builder.mul(index, step)]), vector.as_pointer())
+    return builder.bitcast(builder.gep(first, [offset]), vector.as_pointer())
 
 
 @type_callable(operator.getitem)

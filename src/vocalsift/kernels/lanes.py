@@ -5,25 +5,25 @@ so a compiler cannot vectorise them. They are independent *across* frames, thoug
 type that holds the same variable for 32 of them, so a kernel reads like the scalar formula and runs on
 the processor's vector unit. LLVM splits it into whatever registers the machine has.
 
-`rows(array)` views an array as a sequence of `Lanes`. It checks no bounds and keeps no reference, so
-a kernel views only its own arguments, and its Python caller pads them with `padded_length`.
+`rows(array)` views an array as a sequence of `Lanes`. It keeps no reference, so a kernel views only its
+own arguments, and its Python caller pads them with `padded_length`. Bounds are checked only where the
+environment has NUMBA_BOUNDSCHECK=1, which is how tests look for overruns.
 """
 
-import hashlib
 import math
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from llvmlite import binding
 
 from vocalsift.base.arrays import FloatArray, IntArray
+from vocalsift.kernels.cache import KernelCache
 from vocalsift.kernels.lane_types import (
     FLAGS,
     WIDTH,
     anywhere,
+    broadcast,
     exponent,
     polynomial,
     power_of_two,
@@ -37,9 +37,11 @@ __all__ = [
     "WIDTH",
     "aligned",
     "anywhere",
+    "broadcast",
     "exp",
     "gather",
     "in_blocks",
+    "inlined",
     "kernel",
     "log",
     "padded_length",
@@ -50,22 +52,14 @@ __all__ = [
 ]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_BUILD = hashlib.sha256(Path(__file__).read_bytes() + binding.get_host_cpu_features().flatten().encode()).hexdigest()[
-    :8
-]
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` on first use and keep the result on disk.
-
-    numba names a cache file after the function. A digest of the lanes' source makes an edit here reach
-    every kernel, and one of the processor keeps the unlike nodes of a cluster out of each other's files.
-    Jobs that save *different* signatures under one name can mix them up, so call a kernel with one set
-    of types. For another, apply this again: the name grows each time.
-    """
-    function.__qualname__ += f"_{_BUILD}"
+    """Compile `function` on first use, for each set of argument types, and keep the result on disk."""
     options: dict[str, Any] = {"fastmath": {*FLAGS, "reassoc"}, "error_model": "numpy", "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
+    dispatcher = numba.njit(nogil=True, **options)(function)
+    dispatcher._cache = KernelCache(dispatcher)
+    return cast(Function, dispatcher)
 
 
 def padded_length(length: int) -> int:
@@ -90,17 +84,19 @@ def aligned(shape: tuple[int, ...], dtype: type = np.float64) -> FloatArray:
 _LOG_2 = math.log(2)
 _exp_series = polynomial([1 / math.factorial(n) for n in range(13)], 7)
 _atanh_series = polynomial([2 / n for n in range(1, 20, 2)], 4)
-_inlined = numba.njit(**dict.fromkeys(["forceinline", "no_cpython_wrapper", "no_cfunc_wrapper"], cast(Any, True)))
+_INLINE_OPTIONS: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+# A part of a kernel. It takes and returns lanes and rows, and costs no call.
+inlined = numba.njit(error_model="numpy", **_INLINE_OPTIONS)
 
 
-@_inlined
+@inlined
 def exp(x: Any) -> Any:
     """Return e**x for lanes with x ≤ 80. Below -60 it is 0, so that even in float32 nothing becomes subnormal."""
     n = math.floor(np.maximum(x, -60.0) * (1 / _LOG_2) + 0.5)
     return where(x > -60.0, _exp_series(x - n * _LOG_2) * power_of_two(n), 0.0)
 
 
-@_inlined
+@inlined
 def log(x: Any) -> Any:
     """Return the natural logarithm of positive lanes."""
     n = exponent(x * math.sqrt(2.0))
@@ -109,7 +105,7 @@ def log(x: Any) -> Any:
     return _atanh_series(z * z) * z + n * _LOG_2
 
 
-@_inlined
+@inlined
 def gather(signal: FloatArray, starts: IntArray, stride: int, out: FloatArray) -> None:
     """Set out[n, lane] to signal[starts[lane] + n * stride], so that row n is sample n of every lane."""
     for lane in range(WIDTH):

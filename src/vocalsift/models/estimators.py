@@ -1,6 +1,6 @@
 """The Bayes classifier as a scikit-learn estimator."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from vocalsift.base.arrays import FloatArray
 from vocalsift.base.errors import Refusal
+from vocalsift.base.options import BayesOptions
 from vocalsift.models.bayes import log_joint
 from vocalsift.models.calibration import probabilities
 from vocalsift.selection.criterion import Gaussians
@@ -23,7 +24,9 @@ class GaussianBayes(ClassifierMixin, BaseEstimator):
     features and classes with fewer rows than columns are fine.
     """
 
-    def __init__(self, kappa: float = 1.0) -> None:
+    __metadata_request__fit: ClassVar = {"groups": False}
+
+    def __init__(self, kappa: float = BayesOptions.kappa) -> None:
         self.kappa = kappa
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:

@@ -1,7 +1,7 @@
 """The compiled HMM engine. Its recursions run on logarithms, so no path underflows."""
 
 import math
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,72 +14,85 @@ IMPOSSIBLE = -1e36
 NEGLIGIBLE = 1e-8
 # Sums are taken over this many blocks of frames at a time, and then added in double precision.
 TILE = 32
+# Frames are converted to double precision this many at a time. It is a multiple of WIDTH.
+FRAMES_AT_ONCE = 1024
 
 
-class Engine:
+class _Workspace(NamedTuple):
+    shares: FloatArray  # (states, mixtures, frames): each mixture's part of its state's density
+    by_state: FloatArray  # (states, frames): log densities, and then posteriors
+
+
+class NativeEngine:
     """Sequences, shaped (frames, dimensions) end to end, less `centre` and laid out once for many rounds.
 
     Densities and sums take 32 frames at a time, in `dtype`; training needs only float32, which is twice
     as fast. The recursions take 32 sequences of like length at a time, and add up in float64.
     """
 
-    def __init__(self, frames: FloatArray, lengths: IntArray, centre: Any = 0, dtype: type = np.float64) -> None:
-        self.lengths, self.starts = lengths, np.cumsum(lengths) - lengths
+    def __init__(
+        self, frames: FloatArray, lengths: IntArray, centre: FloatArray | float = 0.0, dtype: type = np.float64
+    ) -> None:
+        self.lengths = lengths
+        self.starts = np.cumsum(lengths) - lengths
         self.order = np.argsort(-lengths, kind="stable")
-        lay_out, self._emissions, self._recursions = _KERNELS[dtype]
         self.blocks = aligned((padded_length(len(frames)) // WIDTH, frames.shape[1], WIDTH), dtype)
-        lay_out(np.require(frames, np.float64, ["C", "W"]), np.zeros(frames.shape[1]) + centre, self.blocks)
-        self.shares = aligned((0, 0, 0))
+        centres = np.full(frames.shape[1], centre)
+        for first in range(0, len(frames), FRAMES_AT_ONCE):
+            part = np.require(frames[first : first + FRAMES_AT_ONCE], np.float64, ["C", "W"])
+            _lay_out(part, centres, self.blocks[first // WIDTH : (first + FRAMES_AT_ONCE) // WIDTH])
 
-    def _reserve(self, n_states: int, n_mixtures: int) -> None:
+    def scores(self, model: Parameters) -> FloatArray:
+        return self._forward(model, self._workspace(*model.weights.shape), posteriors=False)
+
+    def expect(self, model: Parameters) -> tuple[float, Statistics]:
+        workspace = self._workspace(*model.weights.shape)
+        scores = self._forward(model, workspace, posteriors=True)
+        return float(scores.sum()), self._sums(workspace)
+
+    def uniform_segments(self, n_states: int, n_mixtures: int) -> Statistics:
+        """Give each state an equal part of every sequence, and each mixture an equal share of its state."""
+        workspace = self._workspace(n_states, n_mixtures)
+        frames = np.arange(self.lengths.sum())
+        position = frames - np.repeat(self.starts, self.lengths)
+        workspace.by_state[position * n_states // np.repeat(self.lengths, self.lengths), frames] = 1
+        workspace.shares[:] = 1 / n_mixtures
+        return self._sums(workspace)
+
+    def _workspace(self, n_states: int, n_mixtures: int) -> _Workspace:
         dtype = self.blocks.dtype.type
-        self.shares = aligned((n_states, n_mixtures, len(self.blocks) * WIDTH), dtype)
-        self.by_state = aligned((n_states, len(self.blocks) * WIDTH), dtype)
-        self.trellis = aligned((int(self.lengths.max()), n_states, WIDTH), dtype)
+        n_frames = len(self.blocks) * WIDTH
+        return _Workspace(aligned((n_states, n_mixtures, n_frames), dtype), aligned((n_states, n_frames), dtype))
 
-    def scores(self, model: Parameters, posteriors: bool = False) -> FloatArray:
-        """Return each sequence's log-likelihood."""
-        if self.shares.shape[:2] != model.weights.shape:
-            self._reserve(*model.weights.shape)
+    def _forward(self, model: Parameters, workspace: _Workspace, *, posteriors: bool) -> FloatArray:
         scales = (2 * model.variances) ** -0.5
         constants = np.log(model.weights) + np.log(scales / math.sqrt(math.pi)).sum(axis=2)
         lines = np.array([scales, model.means * scales], dtype=self.blocks.dtype)
-        self._emissions(self.blocks, lines, constants, self.shares, self.by_state)
+        _emissions(self.blocks, lines, constants, workspace.shares, workspace.by_state)
         scores = np.empty(padded_length(len(self.lengths)))
-        moves = np.log(model.stay), np.log(np.maximum(1 - model.stay, 1e-300))
-        self._recursions(
+        _recursions(
             self.order,
             self.starts,
             self.lengths,
-            *moves,
+            np.log(model.stay),
+            np.log(np.maximum(1 - model.stay, 1e-300)),
             posteriors,
-            self.by_state,
-            self.trellis,
+            workspace.by_state,
+            aligned((int(self.lengths.max()), len(model.stay), WIDTH), self.blocks.dtype.type),
             np.empty(WIDTH, np.int64),
             scores,
         )
         return scores[self.order.argsort()]
 
-    def expect(self, model: Parameters) -> tuple[float, Statistics]:
-        """Return the total log-likelihood, and what Baum-Welch needs for its next model."""
-        return float(self.scores(model, posteriors=True).sum()), self._sums()
-
-    def uniform_segments(self, n_states: int, n_mixtures: int) -> Statistics:
-        """Give each state an equal part of every sequence, and each mixture an equal share of its state."""
-        self._reserve(n_states, n_mixtures)
-        position = np.arange(self.lengths.sum()) - np.repeat(self.starts, self.lengths)
-        self.by_state[position * n_states // np.repeat(self.lengths, self.lengths), np.arange(len(position))] = 1
-        self.shares[:] = 1 / n_mixtures
-        return self._sums()
-
-    def _sums(self) -> Statistics:
-        self.by_state[:, self.starts[-1] + self.lengths[-1] :] = 0
-        shape = self.shares.shape[:2]
+    def _sums(self, workspace: _Workspace) -> Statistics:
+        workspace.by_state[:, self.starts[-1] + self.lengths[-1] :] = 0
+        shape = workspace.shares.shape[:2]
         statistics = Statistics(np.zeros(shape), *np.zeros((2, *shape, self.blocks.shape[1])))
-        _accumulate(self.blocks, self.by_state, self.shares, np.empty(TILE, dtype=np.int64), *statistics)
+        _accumulate(self.blocks, workspace.by_state, workspace.shares, np.empty(TILE, dtype=np.int64), *statistics)
         return statistics
 
 
+@kernel
 def _lay_out(frames: FloatArray, centre: FloatArray, blocks: FloatArray) -> None:
     for block in range(len(blocks)):
         own = frames[block * WIDTH : (block + 1) * WIDTH]
@@ -88,16 +101,17 @@ def _lay_out(frames: FloatArray, centre: FloatArray, blocks: FloatArray) -> None
                 blocks[block, d, lane] = own[lane, d] - centre[d]
 
 
+@kernel
 def _emissions(
     blocks: FloatArray, lines: FloatArray, constants: FloatArray, shares: FloatArray, out: FloatArray
 ) -> None:
     """Set `out` to each state's log density, and `shares` to each mixture's part of it."""
-    n_states, n_mixtures, n = shares.shape
+    n_states, n_mixtures, _ = shares.shape
     size = blocks.shape[1]
     for block in range(len(blocks)):
-        x = rows(blocks, block * size * WIDTH, WIDTH)
+        x = rows(blocks[block])
         for state in range(n_states):
-            share = rows(shares, state * n_mixtures * n + block * WIDTH, n)
+            share = rows(shares[state], block * WIDTH)
             for mixture in range(n_mixtures):
                 even = odd = 0.0
                 for d in range(size - 1, 0, -2):  # two sums at a time keep the processor busy
@@ -112,8 +126,9 @@ def _emissions(
                     even += y * y
                 share[mixture] = constants[state, mixture] - even - odd
         for state in range(n_states):
-            share = rows(shares, state * n_mixtures * n + block * WIDTH, n)
-            highest, summed = share[0], 0.0
+            share = rows(shares[state], block * WIDTH)
+            highest = share[0]
+            summed = 0.0
             for mixture in range(1, n_mixtures):
                 highest = np.maximum(share[mixture], highest)
             for mixture in range(n_mixtures):
@@ -121,9 +136,10 @@ def _emissions(
                 summed += part
             for mixture in range(n_mixtures):
                 share[mixture] *= 1.0 / summed
-            rows(out, block * WIDTH, n)[state] = highest + log(summed)
+            rows(out, block * WIDTH)[state] = highest + log(summed)
 
 
+@kernel
 def _recursions(
     order: IntArray,
     starts: IntArray,
@@ -142,7 +158,8 @@ def _recursions(
     occupied. The posteriors follow from those alone. Sequences are aligned at their last frames.
     """
     n_states = len(log_stay)
-    cells, current = rows(trellis, 0, WIDTH), stack(MOST_STATES)
+    cells = rows(trellis)
+    current = stack(MOST_STATES)
     for first in range(0, len(order), WIDTH):
         group = order[first : first + WIDTH]
         longest = lengths[group[0]]
@@ -166,13 +183,14 @@ def _recursions(
             for state in range(n_states):
                 staying = current[state] + log_stay[state]
                 cell = t * n_states + state
-                density, cells[cell] = cells[cell], abs(staying - entering)  # which rounds it to the cells' type
+                density = cells[cell]
+                cells[cell] = abs(staying - entering)  # which rounds it to the cells' type
                 lesser = exp(-cells[cell])
                 arriving = np.maximum(staying, entering) + (log(1.0 + lesser) + density)
                 cells[cell] = where(entering > staying, 1.0, lesser) / (1.0 + lesser)
                 entering = current[state] + log_leave[state]
                 current[state] = np.maximum(arriving, IMPOSSIBLE)
-        rows(scores, first, 0)[0] = current[n_states - 1]
+        rows(scores)[first // WIDTH] = current[n_states - 1]
         if not posteriors:
             continue
 
@@ -184,17 +202,13 @@ def _recursions(
                 here = current[state]
                 moved = here * cells[t * n_states + state]
                 cells[t * n_states + state] = here = where(here > 1e-20, here, 0.0)
-                current[state], from_above = here - moved + from_above, moved
+                current[state] = here - moved + from_above
+                from_above = moved
             while lengths[group[begun - 1]] < longest - t:
                 begun -= 1
             for state in range(n_states):
                 for lane in range(begun):
                     by_state[state, np.uint64(origins[lane] + t)] = trellis[t, state, lane]
-
-
-_KERNELS: dict[type, Any] = {
-    dtype: [kernel(function) for function in (_lay_out, _emissions, _recursions)] for dtype in (np.float32, np.float64)
-}
 
 
 @kernel
@@ -207,31 +221,33 @@ def _accumulate(
     totals: FloatArray,
     squares: FloatArray,
 ) -> None:
-    n_states, n_mixtures, n = shares.shape
+    n_states, n_mixtures, _ = shares.shape
     size = blocks.shape[1]
     for first in range(0, len(blocks), TILE):
         for state in range(n_states):
             for mixture in range(n_mixtures):
-                weights = rows(shares, (state * n_mixtures + mixture) * n, WIDTH)
-                count, frames = 0, 0.0
+                weights = rows(shares[state, mixture])
+                occupied = rows(posterior[state])
+                count = 0
+                frames = 0.0
                 for block in range(first, min(first + TILE, len(blocks))):
-                    weight = weights[block] * rows(posterior, state * n, WIDTH)[block]
+                    weight = weights[block] * occupied[block]
                     weights[block] = where(weight > NEGLIGIBLE, weight, 0.0)
                     frames += weights[block]
                     active[count] = block
                     count += anywhere(weight > NEGLIGIBLE)
                 occupancy[state, mixture] += total(frames)
                 for d in range(0, size, 2):  # two dimensions share each load of the weights
-                    x, y = (
-                        rows(blocks, d * WIDTH, size * WIDTH),
-                        rows(blocks, min(d + 1, size - 1) * WIDTH, size * WIDTH),
-                    )
+                    x = rows(blocks[:, d], 0)
+                    y = rows(blocks[:, min(d + 1, size - 1)], 0)
                     x_sum = x_squares = y_sum = y_squares = 0.0
                     for index in range(count):
                         block = active[index]
                         weighted_x, weighted_y = weights[block] * x[block], weights[block] * y[block]
-                        x_sum, x_squares = x_sum + weighted_x, x_squares + weighted_x * x[block]
-                        y_sum, y_squares = y_sum + weighted_y, y_squares + weighted_y * y[block]
+                        x_sum += weighted_x
+                        x_squares += weighted_x * x[block]
+                        y_sum += weighted_y
+                        y_squares += weighted_y * y[block]
                     totals[state, mixture, d] += total(x_sum)
                     squares[state, mixture, d] += total(x_squares)
                     if d + 1 < size:

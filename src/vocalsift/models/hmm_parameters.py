@@ -1,6 +1,6 @@
 """What a left-to-right HMM is, what an engine must count, and how the counts become a better model."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -28,6 +28,19 @@ class Statistics(NamedTuple):
     occupancy: FloatArray
     totals: FloatArray
     squares: FloatArray
+
+    def plus(self, other: "Statistics") -> "Statistics":
+        return Statistics(self.occupancy + other.occupancy, self.totals + other.totals, self.squares + other.squares)
+
+
+class Engine(Protocol):
+    """A batch of sequences, arranged once for many models."""
+
+    def scores(self, model: Parameters) -> FloatArray:
+        """Return each sequence's log-likelihood."""
+
+    def expect(self, model: Parameters) -> tuple[float, Statistics]:
+        """Return the total log-likelihood, and what Baum-Welch needs for its next model."""
 
 
 def reestimate(statistics: Statistics, n_sequences: int, floor: FloatArray, starved_below: float) -> Parameters:

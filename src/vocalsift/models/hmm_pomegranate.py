@@ -11,7 +11,7 @@ from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.models.hmm_parameters import Parameters, Statistics
 
 
-class Engine:
+class PomegranateEngine:
     """Sequences padded to one length, which is what pomegranate needs to take them in one batch.
 
     A padding frame is certain in the last state and impossible elsewhere. That state is never left,
@@ -19,8 +19,17 @@ class Engine:
     """
 
     def __init__(self, frames: FloatArray, lengths: IntArray) -> None:
-        self.frames = torch.tensor(frames, dtype=torch.float64)
-        self.real = torch.tensor(np.arange(lengths.max()) < lengths[:, None])
+        self._frames = np.array(frames, dtype=np.float64)
+        self._lengths = lengths
+
+    @property
+    def frames(self) -> torch.Tensor:
+        return torch.from_numpy(self._frames)
+
+    @property
+    def real(self) -> torch.Tensor:
+        """Which places of the padded sequences hold a frame."""
+        return torch.from_numpy(np.arange(self._lengths.max()) < self._lengths[:, None])
 
     def scores(self, model: Parameters) -> FloatArray:
         hmm, emissions, _ = self._prepared(model)

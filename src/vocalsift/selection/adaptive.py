@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
+from vocalsift.base.options import AdaptiveOptions
 
 Fitness = Callable[[IntArray], FloatArray]
 REDRAWS = 20
@@ -22,19 +23,7 @@ class Removal(NamedTuple):
 
 
 def adaptive_search(
-    fitness: Fitness,
-    n_items: int,
-    n_genes: int,
-    rng: np.random.Generator,
-    *,
-    adaptive: bool,
-    population: int,
-    generations: int,
-    crossover: float,
-    mutation: float,
-    low_diversity: float,
-    high_diversity: float,
-    factor: float,
+    fitness: Fitness, n_items: int, n_genes: int, rng: np.random.Generator, options: AdaptiveOptions
 ) -> Removal:
     """Find the `n_genes` of `n_items` whose removal `fitness` rates highest. Ties go to the lower items.
 
@@ -49,17 +38,17 @@ def adaptive_search(
             known.update(zip(new, fitness(np.array(new)).tolist(), strict=True))
         return np.array([known[key] for key in keys])
 
-    chromosomes = _first_population(n_items, n_genes, population, rng)
+    chromosomes = _first_population(n_items, n_genes, options.population, rng)
     size, spread = len(chromosomes), [diversity(chromosomes)]
-    starting = probabilities = np.array([crossover, mutation])
-    for _ in range(generations):
+    starting = probabilities = np.array([options.crossover, options.mutation])
+    for _ in range(options.generations):
         if spread[-1] == 0:
             break
         pool = np.vstack([chromosomes, _random_chromosomes(n_items, n_genes, size, rng)])
         chromosomes = pool[np.argsort(-rate(pool), kind="stable")[:size]]
         spread.append(diversity(chromosomes))
-        if adaptive and not low_diversity <= spread[-1] / spread[0] <= high_diversity:
-            step = factor if spread[-1] / spread[0] < low_diversity else 1 / factor
+        if options.adaptive and not options.low_diversity <= spread[-1] / spread[0] <= options.high_diversity:
+            step = options.factor if spread[-1] / spread[0] < options.low_diversity else 1 / options.factor
             probabilities = np.clip(probabilities * step, starting, 1)
         chromosomes = np.sort(_mutate(_cross(chromosomes, probabilities[0], rng), n_items, probabilities[1], rng))
     rate(chromosomes)

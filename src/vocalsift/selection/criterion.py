@@ -48,7 +48,15 @@ class BayesCriterion:
         self.features, self.labels, self.kappa = np.asarray(features, dtype=np.float64), labels, kappa
         self.n_classes, self.n_features = int(labels.max()) + 1, features.shape[1]
         self.n_tested = max(int(held_out.sum()), 1)
+        self.held_out = held_out
         self.splits = [self._split(mask) for mask in held_out]
+
+    def without_features(self, columns: IntArray) -> "BayesCriterion":
+        return BayesCriterion(np.delete(self.features, columns, axis=1), self.labels, self.held_out, self.kappa)
+
+    def without_utterances(self, utterances: IntArray) -> "BayesCriterion":
+        kept = np.delete(np.arange(len(self.labels)), utterances)
+        return BayesCriterion(self.features[kept], self.labels[kept], self.held_out[:, kept], self.kappa)
 
     def _split(self, mask: BoolArray) -> Split:
         held_out = np.flatnonzero(mask)

@@ -1,6 +1,6 @@
 """The searches as scikit-learn feature selectors."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -11,8 +11,9 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
 from vocalsift.base.errors import Refusal
+from vocalsift.base.options import BayesOptions, GeneticOptions, SearchOptions
 from vocalsift.selection.criterion import BayesCriterion
-from vocalsift.selection.floating import floating_search
+from vocalsift.selection.floating import floating_selection
 from vocalsift.selection.scaling import Scaling
 from vocalsift.selection.scatter import Scatter, ScatterSums
 from vocalsift.selection.search import search
@@ -54,32 +55,42 @@ class SeparabilitySelector(_Selector):
 
     def __init__(
         self,
-        m: int = 48,
-        method: str = "ga",
+        m: int = SearchOptions.m,
+        method: str = SearchOptions.method,
         random_state: Any = 0,
         *,
-        population: int = 100,
-        generations: int = 300,
-        crossover: float = 0.7,
-        mutation: float = 0.7,
-        restarts: int = 4,
-        ridge: float = 1e-6,
+        population: int = GeneticOptions.population,
+        generations: int = GeneticOptions.generations,
+        crossover: float = GeneticOptions.crossover,
+        mutation: float = GeneticOptions.mutation,
+        restarts: int = SearchOptions.restarts,
+        ridge: float = SearchOptions.ridge,
     ) -> None:
-        self.m, self.method, self.random_state = m, method, random_state
-        self.population, self.generations = population, generations
-        self.crossover, self.mutation = crossover, mutation
-        self.restarts, self.ridge = restarts, ridge
+        self.m = m
+        self.method = method
+        self.random_state = random_state
+        self.population = population
+        self.generations = generations
+        self.crossover = crossover
+        self.mutation = mutation
+        self.restarts = restarts
+        self.ridge = ridge
 
     def fit(self, X: Any, y: Any) -> Self:
         X, labels = self._validated(X, y)
         origin = X[0].astype(np.float64)  # a large offset would drown the variance in rounding error
         parts = [slice(start, start + ROWS_AT_ONCE) for start in range(0, len(X), ROWS_AT_ONCE)]
         sums = (ScatterSums.of(X[part] - origin, labels[part], labels.max() + 1) for part in parts)
-        scatter = Scatter.from_sums(sum(sums, next(sums)), self.ridge)
-        ga = {name: getattr(self, name) for name in ("population", "generations", "crossover", "mutation")}
+        return self.fit_scatter(Scatter.from_sums(sum(sums, next(sums)), self.ridge))
+
+    def fit_scatter(self, scatter: Scatter) -> Self:
+        """Choose from the scatter of frames that were summed elsewhere. It already holds its ridge."""
+        self.n_features_in_ = scatter.size
+        ga = GeneticOptions(self.population, self.generations, self.crossover, self.mutation)
         m = min(self.m, scatter.size)
         chosen, self.history_ = search(scatter, m, self.method, self.random_state, ga=ga, restarts=self.restarts)
-        self.support_, self.j1_ = np.isin(np.arange(scatter.size), chosen), scatter.j1(chosen)
+        self.support_ = np.isin(np.arange(scatter.size), chosen)
+        self.j1_ = scatter.j1(chosen)
         return self
 
 
@@ -92,18 +103,22 @@ class FloatingSelector(_Selector):
     """
 
     _allows_nan = True
+    __metadata_request__fit: ClassVar = {"groups": True}
 
     def __init__(
         self,
-        max_features: int = 20,
-        n_repeats: int = 30,
-        test_size: float = 0.3,
+        max_features: int = BayesOptions.max_features,
+        n_repeats: int = BayesOptions.n_repeats,
+        test_size: float = BayesOptions.test_size,
         random_state: Any = 0,
         *,
-        kappa: float = 1.0,
+        kappa: float = BayesOptions.kappa,
     ) -> None:
-        self.max_features, self.n_repeats, self.test_size = max_features, n_repeats, test_size
-        self.random_state, self.kappa = random_state, kappa
+        self.max_features = max_features
+        self.n_repeats = n_repeats
+        self.test_size = test_size
+        self.random_state = random_state
+        self.kappa = kappa
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         if min(self.max_features, self.n_repeats) < 1 or not 0 < self.test_size < 1 or self.kappa <= 0:
@@ -111,7 +126,11 @@ class FloatingSelector(_Selector):
         X, labels = self._validated(X, y)
         check_consistent_length(X, groups)
         held_out = random_splits(labels, groups, self.n_repeats, self.test_size, self.random_state)
-        criterion = BayesCriterion(Scaling.fit(X)(X), labels, held_out, self.kappa)
-        chosen, self.score_ = floating_search(criterion.toggled, X.shape[1], self.max_features)
-        self.support_ = np.isin(np.arange(X.shape[1]), chosen)
+        return self.fit_criterion(BayesCriterion(Scaling.fit(X)(X), labels, held_out, self.kappa))
+
+    def fit_criterion(self, criterion: BayesCriterion) -> Self:
+        """Choose by a criterion that brings its own rows, splits and kappa."""
+        self.n_features_in_ = criterion.n_features
+        chosen, self.score_ = floating_selection(criterion, self.max_features)
+        self.support_ = np.isin(np.arange(criterion.n_features), chosen)
         return self

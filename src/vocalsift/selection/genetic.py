@@ -1,28 +1,21 @@
 """The genetic algorithm of Casale, Russo and Serrano 2007, whose individuals hold exactly m components."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
+from vocalsift.base.options import GeneticOptions
 from vocalsift.kernels.lanes import kernel
 from vocalsift.selection.scatter import Found, PopulationJ1, Scatter
 
 
-def genetic(
-    scatter: Scatter,
-    m: int,
-    rng: np.random.Generator,
-    *,
-    population: int,
-    generations: int,
-    crossover: float,
-    mutation: float,
-) -> Found:
+def genetic(scatter: Scatter, m: int, rng: np.random.Generator, options: GeneticOptions) -> Found:
     """Return the best individual of any generation, and the best J1 so far from generation 0 on."""
     champions, values = [], []
-    evolution = evolve(scatter, m, rng, population, crossover, mutation)
-    for _, (individuals, fitness) in zip(range(generations + 1), evolution, strict=False):
+    evolution = evolve(scatter, m, rng, options.population, options.crossover, options.mutation)
+    for individuals, fitness in islice(evolution, options.generations + 1):
         champions.append(individuals[fitness.argmax()].copy())
         values.append(fitness.max())
     return Found(champions[np.argmax(values)], np.maximum.accumulate(values))

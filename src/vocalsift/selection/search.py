@@ -1,11 +1,13 @@
 """Run any of the searches that maximise J1 by its name."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from vocalsift.base.errors import Refusal
+from vocalsift.base.options import GeneticOptions
 from vocalsift.selection.branch_and_bound import branch_and_bound
 from vocalsift.selection.exchange import exchange
 from vocalsift.selection.genetic import genetic
@@ -14,13 +16,16 @@ from vocalsift.selection.scatter import Found, Scatter
 from vocalsift.selection.stepwise import backward, forward
 
 
-def search(scatter: Scatter, m: int, method: str, seed: Any, *, ga: Mapping[str, Any], restarts: int) -> Found:
+def search(scatter: Scatter, m: int, method: str, seed: Any, *, ga: GeneticOptions, restarts: int) -> Found:
     """Choose `m` components. `ga` holds the options of `genetic`, and `restarts` is that of `exchange`."""
     if problem := search_problem(method, m, scatter.size):
         raise Refusal(problem)
     rng = np.random.default_rng(seed)
-    if method == "ga":
-        return genetic(scatter, m, rng, **ga)
-    if method == "exchange":
-        return exchange(scatter, m, rng, restarts=restarts)
-    return {"forward": forward, "backward": backward, "branch-and-bound": branch_and_bound}[method](scatter, m)
+    searches: dict[str, Callable[[Scatter, int], Found]] = {
+        "ga": partial(genetic, rng=rng, options=ga),
+        "forward": forward,
+        "backward": backward,
+        "exchange": partial(exchange, rng=rng, restarts=restarts),
+        "branch-and-bound": branch_and_bound,
+    }
+    return searches[method](scatter, m)

@@ -25,7 +25,8 @@ def backward(scatter: Scatter, m: int) -> Found:
 
 def _pivot(scatter: Scatter, steps: int, sign: int) -> tuple[IntArray, FloatArray]:
     """Run a Cholesky factorisation that takes next the column with the largest (or smallest) share of J1."""
-    order, shares = np.empty(steps, dtype=np.int64), np.empty(steps)
+    order = np.empty(steps, dtype=np.int64)
+    shares = np.empty(steps)
     factor = aligned((steps, padded_length(scatter.size)))
     _factorise(scatter.within, scatter.between.copy(), np.diag(scatter.within).copy(), sign, factor, order, shares)
     return order, shares
@@ -42,7 +43,7 @@ def _factorise(
     shares: FloatArray,
 ) -> None:
     """A column that has been taken has its `variance` set to 0."""
-    n, width = len(within), factor.shape[1]
+    n = len(within)
     for step in range(len(order)):
         best = -1
         for j in range(n):
@@ -51,12 +52,14 @@ def _factorise(
                 for value in residual[j]:
                     share += value * value / variance[j]
                 if best < 0 or sign * share > sign * shares[step]:
-                    best, shares[step] = j, share
-        order[step], scale = best, 1 / math.sqrt(variance[best])
+                    best = j
+                    shares[step] = share
+        order[step] = best
+        scale = 1 / math.sqrt(variance[best])
         for j in range(n):
             factor[step, j] = within[best, j]
-        for start in range(0, width, WIDTH):
-            column = rows(factor, start, width)
+        for start in range(0, factor.shape[1], WIDTH):
+            column = rows(factor, start)
             values = column[step]
             for earlier in range(step):
                 values -= factor[earlier, np.uint64(best)] * column[earlier]

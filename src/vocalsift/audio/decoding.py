@@ -1,50 +1,71 @@
-"""Audio files to blocks of mono samples, refusing those that are not whole."""
+"""Recordings to blocks of mono samples, refusing those that are not whole."""
 
-import re
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
 import numpy as np
 import soundfile
 
+from vocalsift.audio import sndfile
+from vocalsift.audio.readers import BLOCK, CUT_SHORT, Reader
 from vocalsift.base.arrays import FloatArray
 from vocalsift.base.errors import Refusal
 
-LONGEST_HOURS = 12
 LOWEST_RATE, HIGHEST_RATE = 8000, 768_000
-# Far above float audio on the 16-bit scale, and far below what would overflow float32 when squared.
-LARGEST_SAMPLE = 1e6
-BLOCK = 1 << 19
+# 24 dB over full scale: more than float recorders and lossy codecs give, and less than any speech on the 16-bit scale.
+LARGEST_SAMPLE = 16
 # A segment's end may pass the file's by this many seconds, since times are often rounded.
 END_SLACK = 0.05
-# Programs that write to a pipe cannot know the length, and put about 2 or 4 GB in its place.
-STREAMED_SIZE = 0x7FFF0000
-
-Decoded = tuple[int, Iterator[FloatArray]]
+# Channels that correlate below this are taken to be wired in opposite phase.
+OPPOSED = -0.7
 
 
 @contextmanager
-def decoded(path: str | Path, start: float | None = None, end: float | None = None) -> Iterator[Decoded]:
-    """Yield the rate and the float32 blocks between `start` and `end`. A `Refusal` gives the cause, not the name."""
+def opened(path: str | Path) -> Iterator[Reader]:
+    """Yield a reader of the file. A `Refusal` gives the cause, not the name."""
     if not Path(path).is_file():
         raise Refusal("there is no such file")
-    try:
-        with Path(path).open("rb") as file:
+    with ExitStack() as stack:
+        try:
+            file = stack.enter_context(Path(path).open("rb"))
             head = file.read(1024)
-    except OSError as error:
-        raise Refusal(f"it cannot be opened ({error.strerror})") from None
-    if not head:
-        raise Refusal("it is empty")
-    if head.startswith(b"version https://git-lfs"):
-        raise Refusal("it is a Git LFS pointer, not audio; run `git lfs pull`")
-    needs_av = (
-        head[4:8] == b"ftyp" or (head.startswith(b"NIST") and b"shorten" in head) or str(path).lower().endswith(".aac")
-    )
-    with (_with_av if needs_av else _with_sndfile)(str(path), head, start or 0, end) as (rate, blocks):
-        check_rate(rate)
-        yield rate, _checked(blocks, rate, start or 0, end)
+        except OSError as error:
+            raise Refusal(f"it cannot be opened ({error.strerror})") from None
+        if not head:
+            raise Refusal("it is empty")
+        if head.startswith(b"version https://git-lfs"):
+            raise Refusal("it is a Git LFS pointer, not audio; run `git lfs pull`")
+        sound = sndfile.open_sound(file)
+        if sound is not None:
+            stack.enter_context(sound)
+        reader = _reader(sound, file, head)
+        check_rate(reader.encoding.rate)
+        yield reader
+
+
+def _reader(sound: soundfile.SoundFile | None, file: BinaryIO, head: bytes) -> Reader:
+    """Choose libsndfile wherever it reaches the end of the audio, and FFmpeg for the rest."""
+    size = os.fstat(file.fileno()).st_size
+    is_stream = sound is not None and sound.format in ("MP3", "OGG")
+    if sound is not None and not is_stream and not sndfile.is_unfinished(sound, file, head, size):
+        if sndfile.is_cut_short(sound, file, head, size):
+            raise Refusal(CUT_SHORT)
+        return sndfile.reader_of(sound)
+
+    from vocalsift.audio import ffmpeg
+
+    contents = ffmpeg.survey(file)
+    if sound is not None and is_stream:
+        # libsndfile guesses the length of an MP3 that states none, and stops after the first of several Ogg streams.
+        is_guess = sound.format == "MP3" and not contents.has_stated_length
+        slack = 1 / sound.samplerate if is_guess else ffmpeg.PADDING_SECONDS
+        has_right_length = abs(sound.frames / sound.samplerate - contents.seconds) < slack
+        if has_right_length and (sound.format == "MP3" or sndfile.finds_its_end(sound)):
+            return sndfile.reader_of(sound)
+    return ffmpeg.reader_of(file, contents)
 
 
 def check_rate(rate: float) -> None:
@@ -52,102 +73,57 @@ def check_rate(rate: float) -> None:
         raise Refusal(f"its rate is {rate} Hz, outside the limits of {LOWEST_RATE} to {HIGHEST_RATE} Hz")
 
 
-def to_mono(block: FloatArray) -> FloatArray:
-    """Average the channels of `block`, shaped (samples, channels), if all its samples are sound."""
-    if block.size and not -LARGEST_SAMPLE <= block.min() <= block.max() <= LARGEST_SAMPLE:
-        raise Refusal("it holds samples that are NaN, infinite or absurdly large")
-    if block.shape[1] == 1:
-        return block[:, 0]
-    return sum(block.T[1:], block.T[0]) / np.float32(block.shape[1])
-
-
-def _refuse_if_too_long(seconds: float) -> None:
-    if seconds > LONGEST_HOURS * 3600:
-        raise Refusal(f"it claims {seconds / 3600:.0f} hours of audio, beyond the limit of {LONGEST_HOURS}; split it")
-
-
-def _checked(blocks: Iterator[FloatArray], rate: int, start: float, end: float | None) -> Iterator[FloatArray]:
-    seconds = 0.0
-    for block in blocks:
-        seconds += len(block) / rate
-        _refuse_if_too_long(seconds)
-        yield to_mono(block)
-    if not seconds:
+def mono_blocks(reader: Reader, start: float | None = None, end: float | None = None) -> Iterator[FloatArray]:
+    """Yield the float32 samples between `start` and `end` seconds."""
+    rate, channels, _ = reader.encoding
+    first = position = round((start or 0) * rate)
+    last = np.inf if end is None else round(end * rate)
+    mixer = Mixer()
+    while position < last:
+        count = int(min(BLOCK // channels, last - position))
+        block = reader.read(position, count)
+        position += len(block)
+        if len(block):
+            yield mixer.mix(block)
+        if len(block) < count:
+            break
+    if position == first:
         raise Refusal(f"it ends before start ({start:g} s)" if start else "it has a header but no samples")
-    if end is not None and start + seconds < end - END_SLACK:
-        raise Refusal(f"it ends at {start + seconds:.2f} s, before end ({end:g} s)")
+    if end is not None and position / rate < end - END_SLACK:
+        raise Refusal(f"it ends at {position / rate:.2f} s, before end ({end:g} s)")
 
 
-@contextmanager
-def _with_sndfile(path: str, head: bytes, start: float, end: float | None) -> Iterator[Decoded]:
-    def blocks() -> Iterator[FloatArray]:
-        first = min(round(start * file.samplerate), file.frames)
-        last = file.frames if end is None else min(round(end * file.samplerate), file.frames)
-        position = file.seek(first) if 0 < first < last else first
-        while position < last:
-            block = file.read(min(BLOCK // file.channels, last - position), "float32", always_2d=True)
-            if not len(block):
-                # The length of an MP3 is an estimate unless its first frame states it.
-                if file.format == "MP3" and b"Xing" not in head and b"Info" not in head:
-                    return
-                raise Refusal("it is cut short; copy it again")
-            position += len(block)
-            yield block
+class Mixer:
+    """Averages the channels of successive blocks, turning over any that would cancel the others."""
 
-    try:
-        file = soundfile.SoundFile(path)
-    except (soundfile.LibsndfileError, TypeError):
-        raise Refusal("it is not audio in a known format, or its header is damaged") from None
-    with file:
-        if _is_cut_short(file, head):
-            raise Refusal("it is cut short: its header promises more audio than it holds; copy it again")
-        _refuse_if_too_long(file.frames / file.samplerate)
-        try:
-            yield file.samplerate, blocks()
-        except soundfile.LibsndfileError:
-            raise Refusal("it is damaged or cut short; copy it again") from None
+    def __init__(self) -> None:
+        self.scatter: FloatArray | float = 0.0
+
+    def mix(self, block: FloatArray) -> FloatArray:
+        """Return the mono samples of `block`, shaped (samples, channels), if all of them are sound."""
+        if not block.size:
+            return block[:, 0]
+        _check_samples(block)
+        if block.shape[1] == 1:
+            return block[:, 0]
+        channels = np.ascontiguousarray(block.T)
+        centred = channels - channels.mean(axis=1, keepdims=True)
+        self.scatter = scatter = self.scatter + (centred @ centred.T).astype(float)
+        powers = scatter.diagonal()
+        loudest = powers.argmax()
+        opposed = scatter[loudest] < OPPOSED * np.sqrt(powers * powers[loudest])
+        total = channels[0]
+        for channel, is_opposed in zip(channels[1:], opposed[1:], strict=True):
+            total = total + channel if is_opposed == opposed[0] else total - channel
+        return total / np.float32(len(channels))
 
 
-def _is_cut_short(file: soundfile.SoundFile, head: bytes) -> bool:
-    """libsndfile reads what is left of such a file without an error, and notes the fact only in its log."""
-    if count := re.search(rb"sample_count -i (\d+)", head if file.format == "NIST" else b""):
-        return file.frames < int(count[1])
-    if file.format == "OGG":
-        return "end-of-stream" in file.extra_info.lower() or file.frames >= 1 << 62
-    sizes = re.findall(
-        r"^ *(?:data|SSND|Data Size|riff|Riff size) *: (\d+) \(should be (\d+)\)",
-        file.extra_info,
-        re.MULTILINE,
-    )
-    return any(int(held) + 1 < int(promised) < STREAMED_SIZE for promised, held in sizes)
-
-
-@contextmanager
-def _with_av(path: str, head: bytes, start: float, end: float | None) -> Iterator[Decoded]:
-    try:
-        import av
-    except ImportError:
-        raise Refusal("M4A and shorten-coded SPHERE need PyAV: install vocalsift with its 'av' extra") from None
-
-    def blocks(container: Any, rate: int) -> Iterator[FloatArray]:
-        resampler, position = av.AudioResampler(format="fltp"), 0
-        first, last = round(start * rate), None if end is None else round(end * rate)
-        for packed in container.decode(audio=0):
-            for frame in resampler.resample(packed):
-                samples = np.asarray(frame.to_ndarray(), np.float32).T
-                yield samples[max(first - position, 0) : None if last is None else max(last - position, 0)]
-                position += frame.samples
-            if last is not None and position >= last:
-                return
-        if position / rate < (container.duration or 0) / av.time_base - 0.25 and container.format.name != "aac":
-            raise Refusal("it is cut short; copy it again")
-
-    # Naming the format keeps FFmpeg from following a playlist that poses as audio.
-    demuxer = "nistsphere" if head.startswith(b"NIST") else "mp4" if head[4:8] == b"ftyp" else "aac"
-    try:
-        with Path(path).open("rb") as file, av.open(file, "r", demuxer) as container:
-            _refuse_if_too_long((container.duration or 0) / av.time_base)
-            rate = container.streams.audio[0].codec_context.sample_rate
-            yield rate, blocks(container, rate)
-    except (av.FFmpegError, IndexError):
-        raise Refusal("it is damaged, cut short or without sound") from None
+def _check_samples(block: FloatArray) -> None:
+    peak = max(block.max(), -block.min())
+    if not np.isfinite(peak):
+        raise Refusal("it holds samples that are NaN or infinite")
+    if peak > LARGEST_SAMPLE:
+        raise Refusal(
+            "its samples go far beyond the full scale of -1 to 1; if they are 16-bit values as floats, "
+            "divide them by 32768"
+        )

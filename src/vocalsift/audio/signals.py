@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import soxr
 
-from vocalsift.audio.decoding import check_rate, decoded, to_mono
+from vocalsift.audio.decoding import Mixer, check_rate, mono_blocks, opened
 from vocalsift.base.arrays import FloatArray
 from vocalsift.base.errors import Refusal
 
@@ -21,6 +21,9 @@ LONGEST_UTTERANCE_MINUTES = 30
 # 80 dB under full scale: three steps of 16-bit audio, which is no more than dither.
 SILENCE = 1e-4
 SAMPLES_IN_MEMORY = 1 << 22
+
+# The start and the end in seconds. None stands for that of the file.
+Span = tuple[float | None, float | None]
 
 
 def analysis_rate(lowest_rate: float) -> int:
@@ -91,6 +94,12 @@ def naming(audio: Any) -> Iterator[None]:
         raise Refusal(f"{audio if isinstance(audio, str | os.PathLike) else 'The audio'}: {refusal}") from None
 
 
+def file_rate(path: str | Path) -> int:
+    """Return the rate at which a file is stored, without decoding it."""
+    with opened(path) as reader:
+        return reader.encoding.rate
+
+
 def read_audio(
     path: str | Path,
     rate: int | None = None,
@@ -98,21 +107,18 @@ def read_audio(
     end: float | None = None,
     band: int | None = None,
 ) -> Audio:
-    """Decode a file at `rate`, or at the rate of analysis that its own allows."""
-    with decoded(path, start, end) as (own_rate, blocks):
-        return _resampled(blocks, own_rate, rate or analysis_rate(own_rate))
+    """Decode a file at `rate`, or at the rate of analysis that its own allows, with nothing above `band` Hz."""
+    (audio,) = read_segments(path, [(start, end)], rate, band)
+    return audio
 
 
 def read_segments(
-    path: str | Path, spans: Iterable[tuple[float | None, float | None]], rate: int | None, band: int | None = None
+    path: str | Path, spans: Iterable[Span], rate: int | None = None, band: int | None = None
 ) -> Iterator[Audio]:
-    for start, end in spans:
-        yield read_audio(path, rate, start, end, band)
-
-
-def file_rate(path: str | Path) -> int:
-    with decoded(path) as (rate, _):
-        return rate
+    """Yield what `read_audio` gives for each span. If their starts ascend, the file is decoded only once."""
+    with opened(path) as reader:
+        for start, end in spans:
+            yield _resampled(mono_blocks(reader, start, end), reader.encoding.rate, rate, band)
 
 
 def array_audio(samples: Any, own_rate: float, rate: int | None = None, band: int | None = None) -> Audio:
@@ -131,24 +137,24 @@ def array_audio(samples: Any, own_rate: float, rate: int | None = None, band: in
         floats = floats.reshape(-1, 1)
     elif floats.shape[0] < floats.shape[1]:
         floats = floats.T
-    mono = to_mono(floats)
-    return _resampled([mono], round(own_rate), rate or analysis_rate(own_rate))
+    return _resampled([Mixer().mix(floats)], round(own_rate), rate, band)
 
 
-def _resampled(blocks: Iterable[FloatArray], own_rate: int, rate: int) -> Audio:
+def _resampled(blocks: Iterable[FloatArray], own_rate: int, rate: int | None, band: int | None) -> Audio:
+    rate = rate or analysis_rate(own_rate)
     source = Extent(own_rate)
 
-    def converted() -> Iterator[FloatArray]:
+    def measured() -> Iterator[FloatArray]:
         nonlocal source
-        stream = soxr.ResampleStream(own_rate, rate, 1) if own_rate != rate else None
         for block in blocks:
             source = source.including(block)
-            yield stream.resample_chunk(np.ascontiguousarray(block)) if stream else block
-        if stream:
-            yield stream.resample_chunk(np.empty(0, np.float32), last=True)
+            yield block
 
+    # Passing through twice the band's rate is a steep low-pass filter without delay.
+    lowest_rate = min(2 * band, rate) if band else rate
+    rest = _converted(_converted(measured(), own_rate, lowest_rate), lowest_rate, rate)
     held: list[FloatArray] = []
-    length, rest = 0, converted()
+    length = 0
     for block in rest:
         if length > SAMPLES_IN_MEMORY:
             spool = Spool(piece for pieces in (held, [block], rest) for piece in pieces)
@@ -156,3 +162,13 @@ def _resampled(blocks: Iterable[FloatArray], own_rate: int, rate: int) -> Audio:
         held.append(block)
         length += len(block)
     return Audio(held[0] if len(held) == 1 else np.concatenate(held), rate, source)
+
+
+def _converted(blocks: Iterator[FloatArray], old_rate: int, new_rate: int) -> Iterator[FloatArray]:
+    if old_rate == new_rate:
+        yield from blocks
+        return
+    stream = soxr.ResampleStream(old_rate, new_rate, 1)
+    for block in blocks:
+        yield stream.resample_chunk(np.ascontiguousarray(block))
+    yield stream.resample_chunk(np.empty(0, np.float32), last=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vocalsift.audio.decoding import decoded
+from vocalsift.audio.decoding import mono_blocks, opened
 from vocalsift.audio.signals import Extent
 from vocalsift.base.errors import Refusal
 from vocalsift.base.files import signature, write_text
@@ -51,9 +51,10 @@ def _key(recording: Recording, stamp: str) -> str:
 
 
 def _measure(recording: Recording) -> tuple[str, Extent]:
-    with decoded(recording.path, recording.start, recording.end) as (rate, blocks):
+    with opened(recording.path) as reader:
+        rate = reader.encoding.rate
         extent, samples = Extent(rate), hashlib.sha256(str(rate).encode())
-        for block in blocks:
+        for block in mono_blocks(reader, recording.start, recording.end):
             extent = extent.including(block)
             extent.require_one_utterance("cut it into utterances with a table's start and end columns")
             samples.update(np.ascontiguousarray(block).data)

@@ -2,10 +2,8 @@
 
 
 include: "workflow/rules/common.smk"
-include: "workflow/rules/corpus.smk"
 include: "workflow/rules/features.smk"
-include: "workflow/rules/evaluation.smk"
-include: "workflow/rules/analyses.smk"
+include: "workflow/rules/experiments.smk"
 include: "workflow/rules/products.smk"
 
 
@@ -14,3 +12,7 @@ rule all:
     localrule: True
     input:
         "report.html",
+
+
+# Rules of your own go below this line.
+this_run.show_progress(logger)

@@ -1,5 +1,5 @@
 """`python -m vocalsift` is the `vocalsift` command."""
 
-from vocalsift.cli import main
+from vocalsift.cli.main import main
 
 main(prog_name="vocalsift")

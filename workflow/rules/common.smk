@@ -1,43 +1,31 @@
-"""The settings, the plan, and what every rule shares. `vocalsift.planning` decides what each job needs."""
+"""Read the settings and check the corpus, so that the whole graph of jobs is known before any runs.
 
-import re
-import shlex
-import sys
-from functools import partial
-from pathlib import Path
+An intermediate result has a key in its name: a digest of its settings, code and data. A product has a
+fixed name, and its key is in a receipt.
+"""
 
-from vocalsift.config import load_settings
-from vocalsift.planning import products
-from vocalsift.planning.plan import Plan
-from vocalsift.planning.workflow import Planned, Run, refusals_end_the_run
-from vocalsift.systems import SYSTEMS
-from vocalsift.systems.feature_sets import FEATURE_SETS
+from vocalsift.pipeline import launching
 
-with refusals_end_the_run():
-    plan = Plan(load_settings([Path(workflow.basedir, "config.yaml"), Path("config.yaml")], config))
-    if not workflow.remote_exec:
-        plan.mark_stale_products()
+if workflow.is_main_process and not workflow.output_settings.dryrun:
+    launching.start_server()
 
-this_run = Run(plan)
-# glibc would hand each freed array back to the system, and jobs would spend a fifth of their time faulting it in again.
-KEEP_MEMORY = "MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=134217728"
-STEP = KEEP_MEMORY + " " + shlex.quote(sys.executable) + " -P -m vocalsift.steps {params.job:q} {threads} {log:q}"
+from vocalsift.pipeline import catalogue, plan
+from vocalsift.pipeline.rules import Inputs, Needs, one_of
+from vocalsift.pipeline.run import Run
+from vocalsift.systems.catalogue import system_names
 
+this_run = Run(workflow, config)
+settings = this_run.plan.study.settings
+inputs = Inputs(this_run)
+needs = Needs(this_run)
 
-def checked_corpus():
-    # Keys, not dates, say when a changed manifest matters to a job.
-    return [ancient(checkpoints.manifest.get().output[0])]
-
-
-planned = partial(Planned, plan, checked_corpus)
-
-
-def one_of(names):
-    return "|".join(map(re.escape, names))
+# `python -m vocalsift.pipeline`, without the time that it takes to start.
+VOCALSIFT = launching.COMMAND
+KEY = "[0-9a-f]{16}"
 
 
 onstart:
-    this_run.start(logger)
+    this_run.start()
 
 
 onerror:
@@ -45,4 +33,4 @@ onerror:
 
 
 onsuccess:
-    this_run.succeed(file for job in workflow.dag.targetjobs for file in job.output or job.input)
+    this_run.succeed()

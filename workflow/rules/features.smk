@@ -1,88 +1,78 @@
-"""One job for each shard of audio and each kind of feature."""
+"""From audio to features, a shard of utterances at a time."""
 
-VOICED = planned("results/voiced/{key}/{shard}.npz")
-FRAMES = planned("results/frames/{key}/{shard}.npz")
-UTTERANCE = planned("results/utterance/{key}/{shard}.parquet")
-VECTORS = planned("results/{features}/{key}/{shard}.npz")
+from vocalsift.features.sets import FEATURE_SETS
+
+VOICED = "results/voiced/clean/{key}/{shard}.npz"
+FRAMES = "results/features/frames/{audio}/{key}/{shard}.npz"
+VECTORS = "results/features/{set}/{audio}/{key}/{shard}.{suffix}"
 
 
 rule voiced:
-    """Energy, pitch and voiced segments."""
-    input:
-        VOICED.inputs,
+    """Where the speech is in each utterance, with its energy and pitch."""
     output:
-        VOICED.outputs,
+        VOICED,
     log:
-        VOICED.log,
-    threads: VOICED.threads
+        "results/logs/voiced/clean/{key}/{shard}.npz.log",
+    benchmark:
+        "results/benchmarks/voiced/clean/{key}/{shard}.npz.tsv"
+    wildcard_constraints:
+        key=KEY,
+        shard=KEY,
+    threads: needs.threads
     resources:
-        mem_mb=1500,
-        runtime=20,
-    params:
-        job=VOICED.specification,
+        mem_mb=needs.extraction_mb,
+        runtime=60,
     message:
-        "Finding voiced segments"
+        "Finding the speech"
     shell:
-        STEP
+        "{VOCALSIFT} voiced {output[0]:q} --threads {threads} --log {log:q}"
 
 
 rule frames:
-    """The 462 components of each voiced frame."""
+    """The 462 components of each voiced frame. `audio` is clean, a training copy or a test condition."""
     input:
-        FRAMES.inputs,
+        voiced=inputs.results("voiced", FRAMES),
     output:
-        FRAMES.outputs,
+        FRAMES,
     log:
-        FRAMES.log,
-    threads: FRAMES.threads
+        "results/logs/features/frames/{audio}/{key}/{shard}.npz.log",
+    benchmark:
+        "results/benchmarks/features/frames/{audio}/{key}/{shard}.npz.tsv"
+    wildcard_constraints:
+        audio="[^/]+",
+        key=KEY,
+        shard=KEY,
+    threads: needs.threads
     resources:
-        mem_mb=2000,
-        runtime=20,
-    params:
-        job=FRAMES.specification,
+        mem_mb=needs.extraction_mb,
+        runtime=60,
     message:
-        "Extracting frame features"
+        "Extracting frames ({wildcards.audio})"
     shell:
-        STEP
-
-
-rule utterance:
-    """The 90 features of each utterance."""
-    input:
-        UTTERANCE.inputs,
-    output:
-        UTTERANCE.outputs,
-    log:
-        UTTERANCE.log,
-    threads: UTTERANCE.threads
-    resources:
-        mem_mb=1500,
-        runtime=20,
-    params:
-        job=UTTERANCE.specification,
-    message:
-        "Extracting utterance features"
-    shell:
-        STEP
+        "{VOCALSIFT} features {output[0]:q} --threads {threads} --log {log:q}"
 
 
 rule vectors:
-    """Any other feature set: acoustic statistics, or the embeddings of an encoder."""
+    """A feature set with one vector for each utterance."""
     input:
-        VECTORS.inputs,
+        voiced=inputs.results("voiced", VECTORS),
     output:
-        VECTORS.outputs,
+        VECTORS,
     log:
-        VECTORS.log,
+        "results/logs/features/{set}/{audio}/{key}/{shard}.{suffix}.log",
+    benchmark:
+        "results/benchmarks/features/{set}/{audio}/{key}/{shard}.{suffix}.tsv"
     wildcard_constraints:
-        features=one_of(FEATURE_SETS.keys() - {"frames", "utterance"}),
-    threads: VECTORS.threads
+        set=one_of(name for name, kind in FEATURE_SETS.items() if not kind.has_frames),
+        audio="[^/]+",
+        key=KEY,
+        shard=KEY,
+        suffix="npz|parquet",
+    threads: needs.threads
     resources:
-        mem_mb=lambda wildcards: 6000 if wildcards.features == "embedding" else 2000,
+        mem_mb=needs.extraction_mb,
         runtime=120,
-    params:
-        job=VECTORS.specification,
     message:
-        "Extracting {wildcards.features} features"
+        "Extracting {wildcards.set} ({wildcards.audio})"
     shell:
-        STEP
+        "{VOCALSIFT} features {output[0]:q} --threads {threads} --log {log:q}"

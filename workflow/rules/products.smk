@@ -1,119 +1,126 @@
-"""The files that users ask for by name."""
+"""The files that users ask for by name. `update` keeps the earlier file in place until the new one is whole."""
 
-TABLE = planned(*("tables/{name}" + suffix for suffix in products.TABLE_SUFFIXES))
-PREDICTIONS = planned(*("tables/predictions/{name}" + suffix for suffix in products.PREDICTION_SUFFIXES))
-FIGURE = planned(*("figures/{name}" + suffix for suffix in products.FIGURE_SUFFIXES))
-MODEL = planned("models/{name}.npz")
-REPORT = planned("report.html")
+TABLE = "tables/{name}.csv"
+PREDICTIONS = "tables/predictions/{name}.csv"
+FIGURE = "figures/{name}.png"
+MODEL = "models/{system}.npz"
+REPORT = "report.html"
 
 
 rule table:
     """A table as CSV, Markdown and LaTeX, with its provenance as JSON."""
     input:
-        TABLE.inputs,
+        features=inputs.results("features", TABLE),
+        selection=inputs.results("selection", TABLE),
+        scores=inputs.results("scores", TABLE),
     output:
-        TABLE.outputs,
+        report(update(TABLE), category="Tables"),
+        update("tables/{name}.md"),
+        update("tables/{name}.tex"),
+        update("tables/{name}.json"),
     log:
-        TABLE.log,
+        "results/logs/tables/{name}.log",
     wildcard_constraints:
-        name=one_of(products.TABLES),
+        name=one_of(name for name, table in catalogue.TABLES.items() if not table.is_heavy),
     localrule: True
-    threads: 1
     resources:
-        mem_mb=1000,
+        mem_mb=needs.fitting_mb,
         runtime=10,
-    params:
-        job=TABLE.specification,
     message:
         "Writing tables/{wildcards.name}.csv"
     shell:
-        STEP
+        "{VOCALSIFT} table {output[0]:q} --log {log:q}"
+
+
+# The few tables that compute much themselves go to a cluster's nodes.
+use rule table as analysis with:
+    wildcard_constraints:
+        name=one_of(name for name, table in catalogue.TABLES.items() if table.is_heavy),
+    localrule: False
+    resources:
+        mem_mb=needs.fitting_mb,
+        runtime=needs.minutes,
 
 
 rule predictions:
     """One system's decision on each test utterance."""
     input:
-        PREDICTIONS.inputs,
+        scores=inputs.results("scores", PREDICTIONS),
     output:
-        PREDICTIONS.outputs,
+        update(PREDICTIONS),
+        update("tables/predictions/{name}.json"),
     log:
-        PREDICTIONS.log,
+        "results/logs/tables/predictions/{name}.log",
     wildcard_constraints:
-        name=one_of(products.PREDICTIONS),
+        name=one_of(plan.prediction_names(settings)),
     localrule: True
-    threads: 1
     resources:
-        mem_mb=1000,
+        mem_mb=needs.fitting_mb,
         runtime=10,
-    params:
-        job=PREDICTIONS.specification,
     message:
         "Writing tables/predictions/{wildcards.name}.csv"
     shell:
-        STEP
+        "{VOCALSIFT} table {output[0]:q} --log {log:q}"
 
 
 rule figure:
-    """A table drawn as SVG and PNG."""
+    """A table drawn as PNG and SVG."""
     input:
-        FIGURE.inputs,
+        table=inputs.products("tables", FIGURE),
     output:
-        FIGURE.outputs,
+        report(update(FIGURE), category="Figures"),
+        update("figures/{name}.svg"),
     log:
-        FIGURE.log,
+        "results/logs/figures/{name}.log",
     wildcard_constraints:
-        name=one_of(products.FIGURES),
+        name=one_of(plan.figure_names(settings)),
     localrule: True
-    threads: 1
     resources:
         mem_mb=1000,
         runtime=10,
-    params:
-        job=FIGURE.specification,
     message:
         "Drawing figures/{wildcards.name}.png"
     shell:
-        STEP
+        "{VOCALSIFT} figure {output[0]:q} --log {log:q}"
 
 
 rule model:
-    """A system fitted on the whole corpus."""
+    """A system fitted on the whole corpus, with its cross-validated score."""
     input:
-        MODEL.inputs,
+        features=inputs.results("features", MODEL),
+        selection=inputs.results("selection", MODEL),
+        scores=inputs.results("scores", MODEL),
     output:
-        MODEL.outputs,
+        update(MODEL),
     log:
-        MODEL.log,
+        "results/logs/models/{system}.log",
+    benchmark:
+        "results/benchmarks/models/{system}.tsv"
     wildcard_constraints:
-        name=one_of(SYSTEMS),
-    threads: 1
+        system=one_of(system_names(settings)),
     resources:
-        mem_mb=3500,
-        runtime=60,
-    params:
-        job=MODEL.specification,
+        mem_mb=needs.fitting_mb,
+        runtime=needs.minutes,
     message:
-        "Fitting models/{wildcards.name}.npz"
+        "Fitting models/{wildcards.system}.npz"
     shell:
-        STEP
+        "{VOCALSIFT} model {output[0]:q} --log {log:q}"
 
 
-rule report:
-    """The page."""
+rule report_page:
+    """The report."""
     input:
-        REPORT.inputs,
+        tables=inputs.products("tables", REPORT),
+        figures=inputs.products("figures", REPORT),
     output:
-        REPORT.outputs,
+        report(update(REPORT), category="Report"),
     log:
-        REPORT.log,
+        "results/logs/report.log",
     localrule: True
-    threads: 1
     resources:
         mem_mb=1000,
         runtime=10,
-    params:
-        job=REPORT.specification,
     message:
         "Writing report.html"
     shell:
-        STEP
+        "{VOCALSIFT} page {output[0]:q} --log {log:q}"

@@ -23,9 +23,7 @@ from vocalsift.base.arrays import FloatArray
 from vocalsift.base.errors import Refusal
 
 # Formats that hold their own sound. Playlists and scripts, which name other files or addresses, are not among them.
-FORMATS = (
-    "aac,ac3,aiff,amr,ape,asf,au,avi,caf,eac3,flac,flv,matroska,mov,mp3,mpeg,mpegts,nistsphere,ogg,tta,w64,wav,wv"
-)
+FORMATS = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,eac3,flac,flv,matroska,mov,mp3,mpeg,mpegts,nistsphere,ogg,tta,w64,wav,wv"
 # Their packets are mere stretches of bytes, so a short last one means nothing.
 UNFRAMED = ("aiff", "au", "caf", "nistsphere", "w64", "wav")
 # They skip a page or cluster that is incomplete or fails its checksum, and only report an error.

@@ -3,13 +3,14 @@
 import hashlib
 import json
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-PARTIAL = ".partial"
+_PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial")
 
 
 def digest(*parts: Any) -> str:
@@ -35,12 +36,25 @@ def signature(path: str | Path) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
 
 
+def is_unchanged(path: str | Path, earlier: str) -> bool:
+    """Compare with an earlier `signature`, but for the inode, which another machine's mount may number differently."""
+    return signature(path).rpartition(":")[0] == earlier.rpartition(":")[0]
+
+
+def partial_beside(path: Path) -> Path:
+    return path.with_name(f".{uuid.uuid4().hex}.partial")
+
+
+def is_partial(path: Path) -> bool:
+    return bool(_PARTIAL.fullmatch(path.name))
+
+
 @contextmanager
 def atomic(path: str | Path) -> Iterator[Path]:
     """Yield a temporary path that replaces `path` only if the block finishes."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
+    temporary = partial_beside(path)
     try:
         yield temporary
         temporary.replace(path)

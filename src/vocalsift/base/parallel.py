@@ -3,12 +3,10 @@
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
-
-from tqdm import tqdm
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -25,18 +23,22 @@ class Workers:
     threads: int = 1
     title: str | None = None
 
-    def map(self, function: Callable[[Item], Result], items: Sequence[Item], unit: str) -> Iterator[Result]:
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item], unit: str) -> Iterator[Result]:
         """Yield `function(item)` in order, holding only a few results at a time."""
         threads = min(self.threads, available_cores())
         results = _in_order(function, items, threads) if threads > 1 else map(function, items)
-        if self.title is None:
+        return self.counting(results, len(items) if isinstance(items, Sized) else None, unit)
+
+    def counting(self, results: Iterator[Result], total: int | None, unit: str) -> Iterator[Result]:
+        """Show the progress of `results` on a terminal, once they have taken two seconds."""
+        if self.title is None or not sys.stderr.isatty():
             return results
-        # A log file gets a line now and then; a terminal gets a live bar.
-        interval = 0.2 if sys.stderr.isatty() else 10
-        return iter(tqdm(results, self.title, len(items), unit=f" {unit}", delay=2, mininterval=interval))
+        from tqdm import tqdm
+
+        return iter(tqdm(results, self.title, total, leave=False, unit=f" {unit}", delay=2))
 
 
-def _in_order(function: Callable[[Item], Result], items: Sequence[Item], threads: int) -> Iterator[Result]:
+def _in_order(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
     with ThreadPoolExecutor(threads) as pool:
         waiting: deque[Future[Result]] = deque()
         for item in items:

@@ -78,6 +78,16 @@ class Corpus:
         actual_domain = self.actual_domain.digest if self.actual_domain else None
         return digest(self.labels, [self.table[column].tolist() for column in columns], actual_domain)
 
+    @cached_property
+    def identity(self) -> str:
+        """Stands for all that a result can show of the corpus, but not for where its files lie or their dates."""
+        shown = self.table.drop(columns=["path", "signature", "fingerprint"])
+        return digest(self.facts, self.digest, list(shown), pd.util.hash_pandas_object(shown, index=False).tolist())
+
+    @property
+    def is_actual_domain(self) -> bool:
+        return self.format == "susas" and "roller" in self.labels
+
     def provenance(self) -> dict[str, object]:
         """What a result records of the corpus that it came from."""
         return {

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vocalsift.base.arrays import BoolArray, FloatArray
+from vocalsift.base.arrays import BoolArray
 from vocalsift.features.framing import FRAME_RATE, runs
 from vocalsift.features.voicing import Voicing
 

@@ -5,11 +5,12 @@ import json
 import re
 from collections.abc import Callable
 
-from vocalsift.base.spreadsheets import csv_text
-from vocalsift.report.table import Cell, Table
+import pandas as pd
 
-# These change what the numbers mean, so they go into the CSV itself, which is often copied alone.
-MARKED_IN_CSV = ("as_published", "standardise_speakers")
+from vocalsift.base.caveats import Caveat
+from vocalsift.base.spreadsheets import csv_text
+from vocalsift.report.table import Table
+
 _LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -24,13 +25,22 @@ _LATEX = {
 
 
 def to_csv(table: Table) -> str:
-    mark = " ".join(caveat for caveat in table.caveats if caveat in MARKED_IN_CSV)
-    rows = [[*map(table.text, row), *([mark] if mark else [])] for row in table.rows]
-    return csv_text([table.columns + (["procedure"] if mark else []), *rows])
+    rows = [table.columns, *(list(map(table.text, row)) for row in table.rows)]
+    if any(table.procedures):
+        rows = [[*row, procedure] for row, procedure in zip(rows, ["procedure", *table.procedures], strict=True)]
+    return csv_text(rows)
+
+
+def from_json(text: bytes) -> Table:
+    about = json.loads(text)
+    frame = pd.DataFrame(about.pop("rows"), columns=about.pop("columns"))
+    caveats = [Caveat.marked(mark) for mark in about.pop("caveats")]
+    return Table(about.pop("title"), frame, about.pop("notes"), about, caveats, about.pop("decimals"))
 
 
 def to_json(table: Table) -> str:
-    described = {"title": table.title, "caveats": table.caveats, "notes": table.notes, **table.about}
+    marks = [caveat.mark for caveat in table.caveats]
+    described = {"title": table.title, "caveats": marks, "notes": table.notes, **table.about}
     head = json.dumps(described | {"decimals": table.decimals, "columns": table.columns}, indent=1, ensure_ascii=False)
     rounded = ([round(cell, table.decimals) if isinstance(cell, float) else cell for cell in row] for row in table.rows)
     rows = ",\n".join(f"  {json.dumps(row, ensure_ascii=False)}" for row in rounded)
@@ -38,11 +48,11 @@ def to_json(table: Table) -> str:
 
 
 def numeric_columns(table: Table) -> list[bool]:
-    return [not any(isinstance(row[index], str) for row in table.rows) for index in range(len(table.columns))]
+    return [pd.api.types.is_numeric_dtype(kind) for kind in table.frame.dtypes]
 
 
 def _lines(table: Table, escape: Callable[[str], str], separator: str) -> list[str]:
-    cells = [[escape(table.text(cell)) for cell in row] for row in [list[Cell](table.columns), *table.rows]]
+    cells = [[escape(table.text(cell)) for cell in row] for row in [table.columns, *table.rows]]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return [separator.join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)) for row in cells]
 

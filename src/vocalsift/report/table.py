@@ -1,46 +1,47 @@
 """A table, with what must be said wherever it appears."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-Cell = str | int | float | None
+import pandas as pd
+
+from vocalsift.base.caveats import Caveat
 
 
 @dataclass
 class Table:
     title: str
-    columns: list[str]
-    rows: list[list[Cell]]
+    frame: pd.DataFrame
     notes: list[str] = field(default_factory=list)
-    about: dict[str, Any] = field(default_factory=dict)  # overall rates and provenance
-    caveats: list[str] = field(default_factory=list)  # keys of `CAVEATS`
+    about: dict[str, Any] = field(default_factory=dict)  # overall rates and provenance, for its JSON
+    caveats: list[Caveat] = field(default_factory=list)
     decimals: int = 2
+    # For each row, the settings that change what its numbers mean. They go into the CSV, which is often copied alone.
+    procedures: list[str] = field(default_factory=list)
 
-    @classmethod
-    def from_json(cls, values: dict[str, Any]) -> "Table":
-        own = {name: values.pop(name) for name in ("title", "columns", "rows", "notes", "caveats", "decimals")}
-        return cls(**own, about=values)
+    @property
+    def warnings(self) -> list[str]:
+        return [caveat.value for caveat in self.caveats]
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.frame.columns)
+
+    @property
+    def rows(self) -> list[list[Any]]:
+        """The cells as plain values, with None for a missing one."""
+        return self.frame.astype(object).where(self.frame.notna(), None).to_numpy().tolist()
 
     @property
     def records(self) -> list[dict[str, Any]]:
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
 
-    @property
-    def warnings(self) -> list[str]:
-        return [CAVEATS[caveat] for caveat in self.caveats]
-
-    def text(self, cell: Cell) -> str:
+    def text(self, cell: object) -> str:
         return "" if cell is None else f"{cell:.{self.decimals}f}" if isinstance(cell, float) else str(cell)
 
 
-CAVEATS = {
-    "synthetic": "Synthetic corpus: this says nothing about real speech.",
-    "as_published": "as_published: selection saw the test data, so this is optimistic.",
-    "standardise_speakers": "standardise_speakers: each speaker is standardised by their own audio, an easier task.",
-    "published": "Published figures, quoted and not computed here.",
-}
-
-
-def label_columns(labels: list[str], others: list[str]) -> list[str]:
+def label_columns(labels: Iterable[str], others: Iterable[str]) -> list[str]:
     """Return `labels` as column names that differ from `others`: a label may well be "n" or "true"."""
-    return [f"{label} (label)" if label in others else label for label in labels]
+    taken = {*others, "procedure"}
+    return [f"{label} (label)" if label in taken else label for label in labels]

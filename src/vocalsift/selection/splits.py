@@ -10,22 +10,36 @@ FEWEST_GROUPS = 3
 REDRAWS = 100
 
 
-def random_splits(labels: IntArray, groups: Any, n_repeats: int, test_size: float, seed: Any) -> BoolArray:
+def random_splits(
+    labels: IntArray, groups: Any, n_repeats: int, test_size: float, seed: Any, origins: Any = None
+) -> BoolArray:
     """Return which utterances each split holds out, shaped (n_repeats, utterances).
 
     With three or more `groups`, whole groups are held out, and a split whose training side loses a
     class is drawn again. Otherwise, or where no draw keeps every class, each class gives up its share
-    and keeps at least one.
+    and keeps at least one. Utterances with one of `origins` stay together.
     """
     rng = np.random.default_rng(seed)
     members = np.unique(groups, return_inverse=True)[1] if groups is not None else np.zeros_like(labels)
+    leaders = _first_of_each_origin(np.arange(len(labels)) if origins is None else origins)
+    is_leader = leaders == np.arange(len(labels))
     held_out = np.zeros((n_repeats, len(labels)), dtype=bool)
     for split in held_out:
-        if members.max() + 1 < FEWEST_GROUPS or not _hold_out_groups(split, labels, members, test_size, rng):
-            for label in np.unique(labels):
-                own = np.flatnonzero(labels == label)
-                split[rng.permutation(own)[: _share(len(own), test_size)]] = True
+        if members.max() + 1 >= FEWEST_GROUPS and _hold_out_groups(split, labels, members[leaders], test_size, rng):
+            continue
+        if (labels != labels[leaders]).any():  # some origin has several labels, so they cannot be shared out by label
+            _hold_out_groups(split, labels, np.unique(leaders, return_inverse=True)[1], test_size, rng)
+            continue
+        for label in np.unique(labels):
+            own = np.flatnonzero((labels == label) & is_leader)
+            split[rng.permutation(own)[: _share(len(own), test_size)]] = True
+        split[:] = split[leaders]
     return held_out
+
+
+def _first_of_each_origin(origins: Any) -> IntArray:
+    _, first, members = np.unique(origins, return_index=True, return_inverse=True)
+    return first[members]
 
 
 def _share(count: int, test_size: float) -> int:

@@ -1,21 +1,17 @@
-"""The Bayes systems: SFFS on the 90 utterance features, with or without the adaptive GA before it."""
+"""The Bayes classifier on the 90 utterance features, and the compression that brings them nearer to Gaussians."""
 
-from typing import Any
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from vocalsift.base.arrays import Arrays, BoolArray, FloatArray, IntArray
-from vocalsift.base.parallel import Workers
-from vocalsift.models.bayes import log_joint
-from vocalsift.selection.adaptive import Removal, adaptive_search
-from vocalsift.selection.criterion import BayesCriterion, Gaussians
-from vocalsift.selection.floating import floating_search
-from vocalsift.selection.removal import WithoutFeatures, WithoutUtterances
+from vocalsift.base.arrays import Arrays, FloatArray
 from vocalsift.selection.scaling import Scaling
-from vocalsift.selection.splits import random_splits
-from vocalsift.settings import Settings
-from vocalsift.systems import System
+from vocalsift.settings import Bayes as BayesOptions
 from vocalsift.systems.dataset import Dataset
+from vocalsift.systems.parts import Learner
+from vocalsift.systems.training import Training
 
 # By the paper's numbers: the band energies, and the features that its authors later compressed.
 LOGARITHMIC = np.arange(64, 91) - 1
@@ -23,96 +19,60 @@ EXPONENTIAL = np.r_[12, 13, 22:25, 27, 29, 30, 35, 41, 45:49, 51, 64:91] - 1
 IN_DECIBELS = np.array([41]) - 1
 
 
-class Trial:
-    """One training set's standardised features and inner splits, from which features and utterances can be removed."""
+class Preparation(NamedTuple):
+    """Compression, imputation and standardisation, fitted to training data."""
 
-    def __init__(self, data: Dataset, train: IntArray, settings: Settings) -> None:
-        self.settings = settings
-        self.features = _standardised(data, train, _preparation(data, train, settings), settings)
-        self.labels, self.rows, self.columns = data.labels[train], train, np.arange(self.features.shape[1])
-        groups = data.speakers[train] if data.speaker_wise else None
-        self.held_out: BoolArray = random_splits(
-            self.labels, groups, settings.bayes.n_repeats, settings.bayes.test_size, settings.seed
-        )
+    typical: FloatArray  # the mean magnitude of each feature that `exponential` compresses
+    mean: FloatArray
+    scale: FloatArray
 
-    def criterion(self) -> BayesCriterion:
-        return BayesCriterion(self.features, self.labels, self.held_out, self.settings.bayes.kappa)
+    @classmethod
+    def fit(cls, data: Dataset, options: BayesOptions) -> "Preparation":
+        typical = Scaling.fit(_magnitudes(data.unadapted("utterance"))).mean
+        return cls(typical, *Scaling.fit(data.vectors("utterance", partial(_compressed, typical, options))))
 
-    def worst(self, what: str, **changes: Any) -> Removal:
-        """Run the GA over "feature" or "utterance". `changes` override its settings."""
-        options = vars(self.settings.adaptive_ga) | changes
-        genes = {kind: options.pop(f"{kind}_genes") for kind in ("feature", "utterance")}[what]
-        fitness, n_items = (
-            (WithoutFeatures, len(self.columns)) if what == "feature" else (WithoutUtterances, len(self.rows))
-        )
-        if 0 < genes < n_items:
-            rng = np.random.default_rng(self.settings.seed)
-            removal = adaptive_search(fitness(self.criterion()), n_items, genes, rng, **options)
-            if np.isfinite(removal.fitness):
-                return removal
-        return Removal(np.zeros(0, dtype=np.int64), np.nan, np.zeros(0))
-
-    def remove_features(self) -> IntArray:
-        genes = self.worst("feature").genes
-        self.features, self.columns = np.delete(self.features, genes, axis=1), np.delete(self.columns, genes)
-        return genes
-
-    def remove_utterances(self) -> IntArray:
-        kept = np.delete(np.arange(len(self.rows)), self.worst("utterance").genes)
-        removed = np.delete(self.rows, kept)
-        self.features, self.labels, self.rows = self.features[kept], self.labels[kept], self.rows[kept]
-        self.held_out = self.held_out[:, kept]
-        return removed
+    def apply(self, data: Dataset, options: BayesOptions) -> FloatArray:
+        return Scaling(self.mean, self.scale)(data.vectors("utterance", partial(_compressed, self.typical, options)))
 
 
-def select(system: System, data: Dataset, trains: list[IntArray], settings: Settings, workers: Workers) -> list[Arrays]:
-    def select_one(train: IntArray) -> Arrays:
-        trial = Trial(data, train, settings)
-        removed = (
-            {"removed": trial.remove_features(), "trimmed": trial.remove_utterances()}
-            if system.options.get("trim")
-            else {}
-        )
-        chosen, _ = floating_search(trial.criterion().toggled, len(trial.columns), settings.bayes.max_features)
-        return {"features": trial.columns[chosen], **removed}
-
-    return list(workers.map(select_one, trains, "folds"))
-
-
-def fit(system: System, data: Dataset, train: IntArray, selection: Arrays, settings: Settings) -> Arrays:
-    preparation = _preparation(data, train, settings)
-    kept = np.setdiff1d(train, selection.get("trimmed", []))
-    features = _standardised(data, kept, preparation, settings)[:, selection["features"]]
-    gaussians = Gaussians.fit(features, data.labels[kept], data.n_labels, settings.bayes.kappa)
-    return {"features": selection["features"], **preparation, **gaussians._asdict()}
-
-
-def score(system: System, data: Dataset, rows: IntArray, fitted: Arrays, settings: Settings) -> FloatArray:
-    gaussians = Gaussians(*(fitted[name] for name in Gaussians._fields))
-    return log_joint(gaussians, _standardised(data, rows, fitted, settings)[:, fitted["features"]])
-
-
-def _preparation(data: Dataset, train: IntArray, settings: Settings) -> Arrays:
-    """Fit compression, imputation and standardisation to `train`."""
-    typical = Scaling.fit(_positive(data.vectors("utterance")[train])).mean
-    return {"typical": typical, **Scaling.fit(_compressed(data, typical, settings)[train])._asdict()}
-
-
-def _standardised(data: Dataset, rows: IntArray, preparation: Arrays, settings: Settings) -> FloatArray:
-    return Scaling(preparation["mean"], preparation["scale"])(_compressed(data, preparation["typical"], settings)[rows])
-
-
-def _positive(features: FloatArray) -> FloatArray:
-    """Return the `EXPONENTIAL` features as magnitudes; energies in dB become powers."""
+def _magnitudes(features: FloatArray) -> FloatArray:
+    """Return the `EXPONENTIAL` features, with energies in dB as powers."""
     features = features.copy()
     features[:, IN_DECIBELS] = 10 ** (features[:, IN_DECIBELS] / 10)
     return features[:, EXPONENTIAL]
 
 
-def _compressed(data: Dataset, typical: FloatArray, settings: Settings) -> FloatArray:
-    features = data.vectors("utterance").copy()
-    if settings.bayes.compression == "log":
+def _compressed(typical: FloatArray, options: BayesOptions, features: FloatArray) -> FloatArray:
+    features = features.copy()
+    if options.compression == "log":
         features[:, LOGARITHMIC] = np.log(features[:, LOGARITHMIC])
-    elif settings.bayes.compression == "exponential":
-        features[:, EXPONENTIAL] = 1 - np.exp(-_positive(features) / np.where(typical > 0, typical, 1))
-    return data.by_speaker(features)
+    elif options.compression == "exponential":
+        features[:, EXPONENTIAL] = 1 - np.exp(-_magnitudes(features) / np.where(typical > 0, typical, 1))
+    return features
+
+
+@dataclass(frozen=True, eq=False)
+class Bayes(Learner[Arrays]):
+    name = "bayes"
+    needs = "utterance"
+    fewest_per_label = 2
+    reads = ("bayes.compression", "bayes.kappa")
+
+    def fit(self, training: Training, selection: Arrays) -> Arrays:
+        from vocalsift.selection.criterion import Gaussians
+
+        options = self.settings.bayes
+        preparation = Preparation.fit(training.data, options)
+        kept = training.take(np.flatnonzero(~np.isin(training.data.rows, selection.get("trimmed", []))))
+        versions = [kept.data, *kept.copies]
+        features = np.vstack([preparation.apply(data, options) for data in versions])[:, selection["features"]]
+        gaussians = Gaussians.fit(features, np.tile(kept.targets, len(versions)), training.n_labels, options.kappa)
+        return {"features": selection["features"], **preparation._asdict(), **gaussians._asdict()}
+
+    def scores(self, fitted: Arrays, data: Dataset) -> FloatArray:
+        from vocalsift.models.bayes import log_joint
+        from vocalsift.selection.criterion import Gaussians
+
+        preparation = Preparation(*(fitted[name] for name in Preparation._fields))
+        gaussians = Gaussians(*(fitted[name] for name in Gaussians._fields))
+        return log_joint(gaussians, preparation.apply(data, self.settings.bayes)[:, fitted["features"]])

@@ -1,56 +1,104 @@
-"""Features by row, however they are stored, with the labels and speakers that go with them."""
+"""The features of some utterances. A dataset holds no labels."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
+from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.selection.scaling import Scaling
 
+# The share of a speaker's neutral mean that `enrol` subtracts. All of it would also subtract the takes' own accidents.
+ENROLMENT_SHARE = 0.5
+ROWS_AT_ONCE = 1024
 
-@dataclass
+Transform = Callable[[FloatArray], FloatArray]
+Reader = Callable[[int], FloatArray]
+
+
+def standardising(references: Iterable[FloatArray]) -> Transform:
+    return Scaling.fit_parts(references)
+
+
+def enrolling(references: Iterable[FloatArray]) -> Transform:
+    """Centre on the speaker in part. A feature that the references lack is left as it is."""
+    offset = ENROLMENT_SHARE * Scaling.fit_parts(references).mean
+    return lambda features: features - offset
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    """A transform for each speaker, fitted to that speaker's reference recordings without their labels."""
+
+    fit: Callable[[Iterable[FloatArray]], Transform]
+    references: Mapping[int, "Dataset"]  # by speaker
+    _fitted: dict[tuple[str, int], Transform] = field(default_factory=dict)
+
+    def transform(self, name: str, speaker: int, prepare: Transform | None = None) -> Transform:
+        if prepare is not None:
+            return self.fit(map(prepare, self.references[speaker].blocks(name)))
+        if (name, speaker) not in self._fitted:
+            self._fitted[name, speaker] = self.fit(self.references[speaker].blocks(name))
+        return self._fitted[name, speaker]
+
+
+@dataclass(frozen=True)
 class Dataset:
-    """`read(feature_set, row)` gives an utterance's features.
+    """`readers` give each feature set's array for a number in `rows`. All methods take positions within `rows`."""
 
-    `speaker_wise` asks that inner validation hold out whole speakers. Given `reference`, each speaker is
-    standardised by those of their rows that it marks, without their labels.
-    """
+    readers: Mapping[str, Reader]
+    rows: IntArray
+    speakers: IntArray
+    adaptation: Adaptation | None = None
 
-    read: Callable[[str, int], FloatArray]
-    labels: IntArray
-    n_labels: int
-    speakers: np.ndarray
-    speaker_wise: bool = False
-    reference: BoolArray | None = None
-    _vectors: dict[str, FloatArray] = field(default_factory=dict)
-    _frame_scalings: dict[str, Scaling] = field(default_factory=dict)
+    def __len__(self) -> int:
+        return len(self.rows)
 
-    def vectors(self, feature_set: str) -> FloatArray:
-        """Return every row's features as they were extracted. Pass them through `by_speaker` before use."""
-        if feature_set not in self._vectors:
-            self._vectors[feature_set] = np.array([self.read(feature_set, row) for row in range(len(self.labels))])
-        return self._vectors[feature_set]
+    def take(self, positions: IntArray) -> "Dataset":
+        return replace(self, rows=self.rows[positions], speakers=self.speakers[positions])
 
-    def by_speaker(self, vectors: FloatArray) -> FloatArray:
-        """Standardise one vector per row within each speaker, if that was asked for."""
-        if self.reference is None:
-            return vectors
-        standard = np.empty_like(vectors)
-        for speaker in np.unique(self.speakers):
-            own = self.speakers == speaker
-            standard[own] = Scaling.fit(vectors[own & self.reference])(vectors[own])
-        return standard
+    def blocks(self, name: str) -> Iterator[FloatArray]:
+        """Yield each utterance's features as they were extracted, with a vector as one row."""
+        return (np.atleast_2d(self.readers[name](row)) for row in self.rows.tolist())
 
-    def frames(self, row: int, components: IntArray | None = None) -> FloatArray:
-        """Return a row's frames, standardised within its speaker if that was asked for."""
-        frames = self.read("frames", row)
-        if self.reference is not None:
-            frames = self._frame_scaling(self.speakers[row])(frames).astype(np.float32)
+    def frames(self, position: int, components: IntArray | None = None) -> FloatArray:
+        frames = self.readers["frames"](int(self.rows[position]))
+        if self.adaptation:
+            frames = self.adaptation.transform("frames", int(self.speakers[position]))(frames).astype(np.float32)
         return frames if components is None else frames.take(components, axis=1)
 
-    def _frame_scaling(self, speaker: str) -> Scaling:
-        if speaker not in self._frame_scalings:
-            rows = np.flatnonzero((self.speakers == speaker) & self.reference).tolist()
-            self._frame_scalings[speaker] = Scaling.fit_parts(self.read("frames", row) for row in rows)
-        return self._frame_scalings[speaker]
+    def unadapted(self, name: str) -> FloatArray:
+        return np.array([self.readers[name](row) for row in self.rows.tolist()])
+
+    def vectors(self, name: str, prepare: Transform | None = None) -> FloatArray:
+        """Return one row for each utterance. `prepare` comes before any adaptation to the speaker."""
+        vectors = self.unadapted(name) if prepare is None else prepare(self.unadapted(name))
+        if self.adaptation:
+            for speaker in np.unique(self.speakers).tolist():
+                own = self.speakers == speaker
+                vectors[own] = self.adaptation.transform(name, speaker, prepare)(vectors[own])
+        return vectors
+
+    def in_parts(self) -> Iterator["Dataset"]:
+        """Yield a few utterances at a time, which bounds memory."""
+        for start in range(0, len(self), ROWS_AT_ONCE):
+            yield self.take(np.arange(start, min(start + ROWS_AT_ONCE, len(self))))
+
+
+@dataclass(frozen=True)
+class StackedVectors:
+    """The vectors of equally long datasets one after another, read on request: a `models.examples.Rows`."""
+
+    datasets: list[Dataset]
+    names: tuple[str, ...]  # the feature sets, side by side
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.datasets) * len(self.datasets[0]), self[np.arange(1)].shape[1]
+
+    def __getitem__(self, rows: IntArray) -> FloatArray:
+        sources, positions = np.divmod(rows, len(self.datasets[0]))
+        parts = [self.datasets[source].take(positions[sources == source]) for source in np.unique(sources)]
+        stacked = np.vstack([np.hstack([part.vectors(name) for name in self.names]) for part in parts])
+        is_ordered = (np.diff(sources) >= 0).all()
+        return stacked if is_ordered else stacked[np.argsort(np.argsort(sources, kind="stable"))]

@@ -1,23 +1,33 @@
-"""The acoustic and encoder systems: a linear classifier on each feature set, and the sum of their scores."""
+"""TEMPORARY"""
 
-from vocalsift.base.arrays import Arrays, FloatArray, IntArray, nest, unnest
-from vocalsift.models.linear import Linear, fit_views
-from vocalsift.settings import Settings
-from vocalsift.systems import System
+from dataclasses import dataclass
+
+from vocalsift.base.arrays import Arrays, FloatArray
 from vocalsift.systems.dataset import Dataset
+from vocalsift.systems.parts import Learner
+from vocalsift.systems.training import Training
 
 
-def fit(system: System, data: Dataset, train: IntArray, selection: Arrays, settings: Settings) -> Arrays:
-    views = [data.by_speaker(data.vectors(name))[train] for name in system.feature_sets]
-    models = fit_views(views, data.labels[train], data.speakers[train], seed=settings.seed, **vars(settings.linear))
-    fitted: Arrays = {}
-    for name, model in zip(system.feature_sets, models, strict=True):
-        fitted |= nest(name, model._asdict())
-    return fitted
+@dataclass(frozen=True, eq=False)
+class Linear(Learner[Arrays]):
+    name = "linear"
+    fewest_per_label = 4
+    reads = ("linear",)
+    is_calibrated = True
+
+    def fit(self, training: Training, selection: Arrays) -> Arrays:
+        from vocalsift.models.linear import fit_views
+
+        d = training.data
+        return fit_views(
+            [d.vectors("acoustic")], training.targets, d.speakers, seed=2007, **vars(self.settings.linear)
+        )[0]._asdict()
+
+    def scores(self, fitted: Arrays, data: Dataset) -> FloatArray:
+        from vocalsift.models.linear import Linear
+
+        return Linear(**fitted).scores(data.vectors("acoustic"))
 
 
-def score(system: System, data: Dataset, rows: IntArray, fitted: Arrays, settings: Settings) -> FloatArray:
-    first, *rest = (
-        Linear(**unnest(name, fitted)).scores(data.by_speaker(data.vectors(name))[rows]) for name in system.feature_sets
-    )
-    return sum(rest, first)
+class EncoderHead(Linear):
+    name = "encoder"

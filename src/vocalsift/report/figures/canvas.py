@@ -1,17 +1,18 @@
-"""The look that all figures share, and their rendering."""
+"""The look that all figures share, and their rendering. matplotlib is imported only when one is drawn."""
+
+from __future__ import annotations
 
 import io
 import textwrap
 import warnings
 from collections.abc import Callable
-from typing import Any
-
-import matplotlib
-from matplotlib import font_manager
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING, Any
 
 from vocalsift.report.table import Table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which the common colour deficiencies can tell apart. Markers differ as well.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]
@@ -39,6 +40,8 @@ _WIDE_FONTS = (
 
 
 def new_figure(title: str, width: float = 7.0, height: float = 3.6, **grid: Any) -> tuple[Figure, Any]:
+    from matplotlib.figure import Figure
+
     figure = Figure((width, height), layout="constrained")
     figure.suptitle(textwrap.fill(title, int(width * 11)), fontsize=10.5, fontweight="bold")
     return figure, figure.subplots(**grid)
@@ -55,6 +58,9 @@ def plot_series(axes: Axes, x: Any, y: Any, number: int, label: str | None = Non
 
 def rendered(draw: Callable[[], Figure], table: Table, formats: list[str]) -> list[bytes]:
     """Draw a figure with its table's caveats beneath, and return it in each format, without a date."""
+    import matplotlib
+    from matplotlib import font_manager
+
     installed = {font.name for font in font_manager.fontManager.ttflist}
     fonts = ["DejaVu Sans", *(name for name in _WIDE_FONTS if name in installed), "sans-serif"]
     images = []

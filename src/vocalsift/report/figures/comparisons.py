@@ -1,10 +1,16 @@
-"""Figures of UAR."""
+"""Figures that compare systems."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.figure import Figure
 
-from vocalsift.report.figures.canvas import COLOURS, GREY, MARKERS, new_figure, plot_series, short
+from vocalsift.report.figures.canvas import COLOURS, GREY, MARKERS, new_figure
 from vocalsift.report.table import Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 PROTOCOLS = {"speaker-independent": "Speakers unseen", "paper": "The papers' splits"}
 
@@ -53,58 +59,4 @@ def summary(table: Table) -> Figure:
     )
     axes.grid(True, axis="x")
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
-    return figure
-
-
-def pairwise(table: Table) -> Figure:
-    records = [record for record in table.records if record["n"]]
-    pairs, overall = list(dict.fromkeys(record["pair"] for record in records)), table.about["uar_over_pairs"]
-    figure, axes = new_figure(table.title, height=1.7 + 0.55 * (len(pairs) + 1))
-    for number, (system, spread) in enumerate(overall.items()):
-        own = [record for record in records if record["system"] == system]
-        offset = 0.15 * (number - (len(overall) - 1) / 2)
-        places = [pairs.index(record["pair"]) + offset for record in own]
-        plot_series(
-            axes,
-            [record["uar"] for record in own],
-            places,
-            number,
-            system,
-            linestyle="",
-            markersize=5,
-            clip_on=False,
-        )
-        axes.errorbar(
-            spread["mean"],
-            len(pairs) + offset,
-            xerr=spread["deviation"],
-            fmt=MARKERS[number],
-            color=COLOURS[number],
-            markersize=5,
-        )
-    for row in range(0, len(pairs) + 1, 2):
-        axes.axhspan(row - 0.5, row + 0.5, color="#f4f4f4", zorder=0)
-    axes.axvline(50, color=GREY, linestyle=":")
-    axes.set(
-        yticks=range(len(pairs) + 1),
-        yticklabels=[*map(short, pairs), "mean ± deviation"],
-        ylim=(len(pairs) + 0.5, -0.5),
-    )
-    axes.set(
-        xlabel="Unweighted average recall, %; chance is 50",
-        xlim=(min([47, *(record["uar"] - 3 for record in records)]), 101),
-    )
-    axes.grid(False, axis="y")
-    if overall:
-        axes.legend(loc="lower center", bbox_to_anchor=(0.45, 1), ncols=5, handletextpad=0, columnspacing=0.8)
-    return figure
-
-
-def uar_by_m(table: Table) -> Figure:
-    figure, axes = new_figure(table.title)
-    sizes, values, lows, highs, *_ = zip(*table.rows, strict=True)
-    axes.fill_between(sizes, lows, highs, color=COLOURS[0], alpha=0.15, linewidth=0, label="95% interval")
-    plot_series(axes, sizes, values, 0, "UAR")
-    axes.set(xlabel="Components, m", ylabel="Unweighted average recall, %", xticks=sizes)
-    axes.legend()
     return figure

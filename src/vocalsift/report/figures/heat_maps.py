@@ -1,14 +1,17 @@
 """Grids of rates, with the number written in each cell."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from vocalsift.report.evidence import SPLITS
 from vocalsift.report.figures.canvas import new_figure, short
 from vocalsift.report.table import Table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 MOST_WRITTEN_CELLS = 900
 
@@ -39,7 +42,7 @@ def confusion(table: Table, system: str) -> Figure:
     labels = list(dict.fromkeys(record["true"] for record in records))
     grid = [records[start : start + len(labels)] for start in range(0, len(records), len(labels))]
     side = min(2.0 + 0.45 * len(labels), 20)
-    figure, axes = new_figure(f"{system}: {SPLITS[records[0]['split']]}", side + 0.4, side)
+    figure, axes = new_figure(f"{system}: {table.about['splits'][records[0]['split']]}", side + 0.4, side)
     texts = [[f"{cell['count']}\n{cell['percent']:.0f}%" if cell["count"] else "0" for cell in row] for row in grid]
     _heat_map(axes, np.array([[cell["percent"] for cell in row] for row in grid]), texts, labels, labels)
     axes.set(xlabel="Predicted", ylabel="True")

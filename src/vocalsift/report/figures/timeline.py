@@ -1,12 +1,18 @@
 """A timeline as a picture: one row per label."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
-from matplotlib.figure import Figure
 
 from vocalsift.report.figures.canvas import COLOURS, GREY, new_figure, rendered, short
 from vocalsift.report.table import Table
 from vocalsift.report.textgrid import intervals
 from vocalsift.systems.timeline import SILENCE, Segment
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def timeline_image(segments: list[Segment], labels: list[str], title: str, caveats: list[str], kind: str) -> bytes:

@@ -1,10 +1,16 @@
 """One utterance, as the features see it."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
-from matplotlib.figure import Figure
 
 from vocalsift.report.figures.canvas import COLOURS, GREY, new_figure
 from vocalsift.report.table import Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def example(table: Table) -> Figure:

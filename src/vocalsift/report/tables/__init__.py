@@ -1,1 +1,1 @@
-"""Functions from `Evidence` to a `Table`. `planning.tables` says what each is given."""
+"""The tables that are not particular to either paper."""

@@ -1,92 +1,76 @@
-"""Which system is best, whether the difference is real, and whether it holds for new speakers."""
+"""Which system is best, and whether the difference is real."""
 
 import itertools
+from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
-from vocalsift.evaluation.rates import confusion_counts, uar
-from vocalsift.report.evidence import Evidence
-from vocalsift.report.table import Cell, Table, label_columns
+from vocalsift.base.cache import Cache
+from vocalsift.evaluation.intervals import paired_difference
+from vocalsift.evaluation.predictions import decisions
+from vocalsift.evaluation.study import Entry, Study
+from vocalsift.evaluation.summary import summary_row
+from vocalsift.report.definitions import Draft, FigureDefinition, TableDefinition, draft
+from vocalsift.report.figures import comparisons as figures
+from vocalsift.report.table import Table
 
-
-def summary(evidence: Evidence) -> Table:
-    chance = 100 / len(evidence.design.label_names)
-    records = [
-        {
-            "system": entry["system"],
-            "protocol": entry["protocol"],
-            **evidence.rates(name, entry["split"]),
-            "split": entry["split"],
-            "chance": chance,
-        }
-        for name, entry in zip(evidence.results, evidence.arguments["entries"], strict=True)
-    ]
-    note = "95% intervals are jackknifed over speakers, or over utterances where they hold for these speakers only."
-    rows = [list(record.values()) for record in records]
-    return Table("Unweighted average recall and accuracy, percent", list(records[0]), rows, [note])
+SEEDS = (
+    "Where a system draws random numbers, its figure is the mean over its seeds, and the interval counts their spread."
+)
 
 
-def differences(evidence: Evidence) -> Table:
-    entries = [
-        (entry, evidence.jackknife(name))
-        for name, entry in zip(evidence.results, evidence.arguments["entries"], strict=True)
-    ]
-    protocols = [entry["protocol"] for entry, _ in entries]
-    entries.sort(key=lambda pair: (protocols.index(pair[0]["protocol"]), -pair[1].value))
-    rows: list[list[Cell]] = []
-    for (first, better), (second, worse) in itertools.combinations(entries, 2):
-        if (first["protocol"], first["split"]) == (second["protocol"], second["split"]):
-            value, low, high, _ = better.minus(worse)
-            rows.append(
-                [
-                    first["protocol"],
-                    first["system"],
-                    second["system"],
-                    value,
-                    low,
-                    high,
-                    "yes" if low > 0 else "no",
-                ]
-            )
-    note = "Systems are paired on the same folds. The intervals are not corrected for the number of comparisons."
-    columns = ["protocol", "system", "versus", "difference", "low", "high", "excludes_zero"]
-    return Table("Paired differences in UAR, with 95% intervals", columns, rows, [note])
+def summary(study: Study) -> Draft:
+    entries, left_out = study.compared(study.protocols)
+    return draft(_summary, entries).noting(*left_out)
 
 
-def speaker_recall(evidence: Evidence) -> Table:
-    design, rows = evidence.design, []
-    for name, entry in zip(evidence.results, evidence.arguments["entries"], strict=True):
-        scores = evidence.scores(name)
-        speakers, predicted = design.speakers[scores.rows], scores.predicted
-        for speaker in np.unique(speakers).tolist():
-            own = speakers == speaker
-            counts = confusion_counts(design.labels[scores.rows[own]], predicted[own], len(design.label_names))
-            recalls = [float(100 * row[label] / row.sum()) if row.sum() else None for label, row in enumerate(counts)]
-            rows.append([entry["system"], speaker or "(all)", *recalls, uar(counts), len(np.unique(scores.rows[own]))])
-    columns = [
-        "system",
-        "speaker",
-        *label_columns(design.label_names, ["system", "speaker", "uar", "n", "procedure"]),
-        "uar",
-        "n",
-    ]
-    return Table("Recall by speaker, percent", columns, rows)
+def _summary(cache: Cache, entries: Sequence[Entry]) -> Table:
+    rows = [summary_row(entry.experiment, entry.protocol, entry.load(cache)) for entry in entries]
+    target = entries[0].experiment.target
+    notes = ["95% intervals are jackknifed over speakers, or over utterances where they hold for these speakers only."]
+    if any(len(entry.runs) > 1 for entry in entries):
+        notes.append(SEEDS)
+    about = {
+        "metric": target.headline,
+        "splits": {entry.experiment.split.name: entry.experiment.split.description for entry in entries},
+        "titles": {entry.system: entry.experiment.system.title for entry in entries},
+    }
+    return Table(target.summary_title, pd.DataFrame(rows), notes, about, decimals=target.decimals)
 
 
-def optimism(evidence: Evidence) -> Table:
-    columns = ["as_published", "nested", "speaker_independent"]
-    rows: list[list[Cell]] = [
-        [
-            system,
-            *(
-                uar(evidence.counts(name)) if (name := f"{system} {column}") in evidence.results else None
-                for column in columns
-            ),
-        ]
-        for system in dict.fromkeys(name.split()[0] for name in evidence.results)
-    ]
-    notes = [
-        "as_published lets selection and trimming see all the data. nested is the same split with test data unseen.",
-        "For the HMM systems, as_published is an upper bound on optimism and not that paper's own procedure.",
-    ]
-    return Table("UAR with and without test data in the selection, percent", ["system", *columns], rows, notes)
+def differences(study: Study) -> Draft:
+    entries, left_out = study.compared(study.protocols)
+    return draft(_differences, entries).noting(*left_out)
+
+
+def _differences(cache: Cache, entries: Sequence[Entry]) -> Table:
+    target = entries[0].experiment.target
+    protocols = [entry.protocol for entry in entries]
+    loaded = [(entry, entry.load(cache)) for entry in entries]
+    loaded.sort(
+        key=lambda pair: (
+            protocols.index(pair[0].protocol),
+            -np.mean([target.metric(run.truth, run.predicted) for run in pair[1]]),
+        )
+    )
+    rows = []
+    for (first, first_runs), (second, second_runs) in itertools.combinations(loaded, 2):
+        if (first.protocol, first.experiment.split.name) != (second.protocol, second.experiment.split.name):
+            continue
+        better, worse = decisions(first_runs), decisions(second_runs)
+        # A system that enrols its speakers is not tested on those takes, so the other is not either.
+        better, worse = better.where(np.isin(better.rows, worse.rows)), worse.where(np.isin(worse.rows, better.rows))
+        found = paired_difference(target.metric, better, worse)
+        verdict = "yes" if found.low > 0 or found.high < 0 else "no"
+        rows.append([first.protocol, first.system, second.system, *found[:3], verdict, found.seed_low, found.seed_high])
+    columns = ["protocol", "system", "versus", "difference", "low", "high", "excludes_zero", "seed_low", "seed_high"]
+    notes = ["Systems are paired on the same folds. The intervals are not corrected for the number of comparisons."]
+    if any(len(entry.runs) > 1 for entry in entries):
+        notes.append(SEEDS)
+    title = f"Paired differences in {target.headline_title}, with 95% intervals"
+    return Table(title, pd.DataFrame(rows, columns=columns), notes, decimals=target.decimals)
+
+
+TABLES = {"summary": TableDefinition(summary), "differences": TableDefinition(differences)}
+FIGURES = {"summary": FigureDefinition("summary", figures.summary)}

@@ -1,60 +1,105 @@
 """The corpus itself: its make-up, what was skipped, its folds and one utterance."""
 
-from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
-from vocalsift.corpus.recordings import Recording
-from vocalsift.evaluation.folds import Folds
-from vocalsift.report.evidence import Evidence
-from vocalsift.report.table import Cell, Table, label_columns
+from vocalsift.base.cache import Cache
+from vocalsift.corpus.table import Corpus
+from vocalsift.evaluation.splits import Split, column
+from vocalsift.evaluation.study import Study
+from vocalsift.features.extraction import read_utterance
+from vocalsift.features.sets import FeatureSet, Frames
+from vocalsift.report.definitions import Draft, FigureDefinition, TableDefinition, draft
+from vocalsift.report.figures import utterance as figures
+from vocalsift.report.table import Table, label_columns
+
+MOST_FRAMES = 1500
 
 
-def counts_by_speaker(recordings: list[Recording], labels: list[str]) -> Table:
-    counts = Counter((speaker, r.label) for r in recordings for speaker in {r.speaker, ""})
-    rows: list[list[Cell]] = []
-    for speaker in [*sorted({r.speaker for r in recordings} - {""}), ""]:
-        own = [counts[speaker, label] for label in labels]
-        rows.append([speaker or "(all)", *own, sum(own)])
-    return Table("Utterances by speaker and label", ["speaker", *label_columns(labels, ["speaker", "n"]), "n"], rows)
+def by_speaker(corpus: Corpus) -> Table:
+    """Return the utterances of each label, or the target's mean and range, for each speaker and for all."""
+    table = corpus.table
+    rows = pd.concat([table[table["speaker"] != ""], table.assign(speaker="(all)")], ignore_index=True)
+    values = rows.groupby("speaker", sort=False)[corpus.target]
+    if corpus.labels:
+        frame = values.value_counts().unstack(fill_value=0).reindex(columns=corpus.labels, fill_value=0)
+        frame.columns = label_columns(corpus.labels, ["speaker", "n"])
+    else:
+        frame = values.agg(["mean", "std", "min", "max"])
+    frame = frame.assign(n=values.size()).loc[[*corpus.speakers, "(all)"]].reset_index()
+    return Table("Utterances by speaker and label" if corpus.labels else f"{corpus.target} by speaker", frame)
 
 
-def make_up(evidence: Evidence) -> Table:
-    table = counts_by_speaker(list(evidence.utterances), evidence.design.label_names)
-    table.notes, table.about = (
-        list(evidence.corpus.notes),
-        {"minutes": evidence.corpus.minutes, "n_texts": evidence.corpus.n_texts},
-    )
+def _make_up(cache: Cache, corpus: Corpus) -> Table:
+    table = by_speaker(corpus)
+    table.notes = list(corpus.notes)
+    table.about = {"minutes": round(corpus.minutes, 2), "n_texts": len(corpus.texts)}
     return table
 
 
-def skipped(evidence: Evidence) -> Table:
-    return Table("Skipped files", ["file", "reason"], [list(entry) for entry in evidence.corpus.skipped])
+def _skipped(cache: Cache, corpus: Corpus) -> Table:
+    return Table("Skipped files", pd.DataFrame(corpus.skipped, columns=["file", "reason"]))
 
 
-def folds(evidence: Evidence) -> Table:
-    rows: list[list[Cell]] = []
-    speakers = evidence.design.speakers
-    for split, arrays in evidence.results.items():
-        for number, (train, test, held_out) in enumerate(zip(*Folds(**arrays), strict=True), 1):
-            tested = np.unique(speakers[test & (speakers != "")])
-            seen = int(np.isin(tested, speakers[train]).sum())
-            rows.append([split, number, str(held_out), int(train.sum()), int(test.sum()), len(tested), seen])
+def folds(study: Study) -> Draft:
+    entries, _ = study.compared(study.protocols)
+    splits = {entry.experiment.split.name: entry.experiment.split for entry in entries}
+    return draft(_folds, study.corpus, list(splits.values()))
+
+
+def _folds(cache: Cache, corpus: Corpus, splits: Sequence[Split]) -> Table:
+    rows = []
+    speakers = column(corpus, "speaker")
+    for split in splits:
+        for number, fold in enumerate(split.folds(corpus), 1):
+            tested = np.unique(speakers[fold.test & (speakers != "")])
+            seen = np.isin(tested, speakers[fold.train]).sum()
+            rows.append([split.name, number, fold.held_out, fold.train.sum(), fold.test.sum(), len(tested), seen])
     columns = ["split", "fold", "held_out", "n_train", "n_test", "test_speakers", "of_them_in_training"]
+    note = "The files in tables/predictions name every fold's test recordings."
+    return Table("Who is in each fold", pd.DataFrame(rows, columns=columns), [note])
+
+
+def _example(cache: Cache, corpus: Corpus, frames: FeatureSet) -> Table:
+    """The waveform and contours of the utterance of median length."""
+    from vocalsift.features.framing import frame_times, hop_length
+    from vocalsift.features.hearing import hear
+
+    median = np.argsort(corpus.table["seconds"].to_numpy(), kind="stable")[len(corpus.table) // 2]
+    utterance = corpus.table.iloc[median]
+    speech = hear(read_utterance(utterance, corpus), corpus.rate, frames.settings.voicing)
+    voicing, hop = speech.voicing, hop_length(corpus.rate)
+    n_frames = min(len(voicing.kept), MOST_FRAMES)
+    middles = speech.signal[hop : hop * (n_frames + 1)].reshape(n_frames, hop)
+    contours = {
+        "time": frame_times(np.arange(n_frames) + speech.first_frame),
+        "lowest_sample": middles.min(axis=1),
+        "highest_sample": middles.max(axis=1),
+        "decibels": voicing.decibels[:n_frames],
+        "f0": np.where(voicing.voiced, voicing.f0, np.nan)[:n_frames],
+        "kept": voicing.kept[:n_frames].astype(int),
+    }
     return Table(
-        "Who is in each fold",
-        columns,
-        rows,
-        ["The files in tables/predictions name every fold's test recordings."],
+        f"{title_of(utterance)}, with the {corpus.target} {utterance[corpus.target]}",
+        pd.DataFrame(contours),
+        decimals=4,
     )
 
 
-def example(evidence: Evidence) -> Table:
-    trace = evidence.results["example"]
-    utterance = evidence.utterances[int(trace["row"])]
-    columns = (trace[name].tolist() for name in ("time", "low", "high", "decibels", "f0", "voiced", "kept"))
-    rows: list[list[Cell]] = [
-        [*own, f0 if voiced else None, int(kept)] for *own, f0, voiced, kept in zip(*columns, strict=True)
-    ]
-    title = f"{utterance.title}, labelled {utterance.label}"
-    return Table(title, ["time", "lowest_sample", "highest_sample", "decibels", "f0", "kept"], rows, decimals=4)
+def title_of(utterance: pd.Series) -> str:
+    """Return an utterance's file, and the part of it if it is not used whole."""
+    start = 0 if pd.isna(utterance["start"]) else utterance["start"]
+    if pd.isna(utterance["end"]):
+        return f"{utterance['file']} ({start:g} s to the end)" if start else utterance["file"]
+    return f"{utterance['file']} ({start:g} s to {utterance['end']:g} s)"
+
+
+TABLES = {
+    "corpus": TableDefinition(lambda study: draft(_make_up, study.corpus)),
+    "skipped": TableDefinition(lambda study: draft(_skipped, study.corpus)),
+    "folds": TableDefinition(folds),
+    "example": TableDefinition(lambda study: draft(_example, study.corpus, Frames(settings=study.settings))),
+}
+FIGURES = {"example": FigureDefinition("example", figures.example)}

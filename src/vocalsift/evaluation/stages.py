@@ -1,0 +1,171 @@
+"""The two stages of an experiment, selection and scoring, as results in the cache."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vocalsift.base.arrays import Arrays, nest, unnest
+from vocalsift.base.cache import Cache, Result
+from vocalsift.evaluation.experiment import Datasets, Experiment, Outcome
+from vocalsift.evaluation.predictions import Predictions
+from vocalsift.features.extraction import CLEAN, Features, Hearing
+from vocalsift.features.sets import FeatureSet
+from vocalsift.features.store import Store
+from vocalsift.settings.part import Part
+from vocalsift.systems.dataset import Dataset, Reader
+from vocalsift.systems.training import Training
+
+FITTING_CODE = ("base", "kernels", "selection", "models", "systems", "evaluation")
+# A job keeps this many bytes of features in memory, and reads the rest again when it needs them.
+KEPT_BYTES = 400 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class Extracted:
+    """An experiment's features for some versions of its audio."""
+
+    experiment: Experiment
+    hearings: Sequence[Hearing] = (CLEAN,)
+
+    @cached_property
+    def results(self) -> list[Features]:
+        sets = [own for own in self.experiment.system.features if isinstance(own, FeatureSet)]
+        return [shard for hearing in self.hearings for own in sets for shard in self._shards(own, hearing)]
+
+    @property
+    def identity(self) -> object:
+        system = self.experiment.system
+        # A table of features is matched by the files' names, which nothing else depends on.
+        names = None if system.extracts_its_features else self.experiment.corpus.identity
+        keys = sorted({result.key for result in self.results})
+        return [self.experiment.data_digest, system.features, system.adaptation, keys, names]
+
+    def _shards(self, feature_set: FeatureSet, hearing: Hearing) -> list[Features]:
+        return [Features(shard, feature_set, hearing) for shard in self.experiment.shards]
+
+    def load(self, cache: Cache) -> Datasets:
+        experiment = self.experiment
+        rows, speakers = np.arange(len(experiment.corpus.table)), experiment.numbered("speaker")
+        plain = {hearing: Dataset(self._readers(hearing, cache), rows, speakers) for hearing in self.hearings}
+        # A training copy is adapted like its original. A test condition holds for the speaker's references too.
+        return {
+            hearing: experiment.adapted(data, plain[CLEAN] if hearing in experiment.copies else data)
+            for hearing, data in plain.items()
+        }
+
+    def _readers(self, hearing: Hearing, cache: Cache) -> dict[str, Reader]:
+        corpus, features = self.experiment.corpus, self.experiment.system.features
+        ids = corpus.table["id"].tolist()
+
+        def stored(feature_set: FeatureSet) -> Reader:
+            paths = map(cache.load, self._shards(feature_set, hearing))
+            store = Store(paths, KEPT_BYTES // (len(self.hearings) * len(features)))
+            return lambda row: store[ids[row]]
+
+        return {
+            own.name: stored(own) if isinstance(own, FeatureSet) else own.vectors(corpus).__getitem__
+            for own in features
+        }
+
+    def trainings(self, cache: Cache) -> list[Training]:
+        return self.experiment.trainings(self.load(cache))
+
+
+@dataclass(frozen=True, eq=False)
+class _Stage:
+    code = FITTING_CODE
+    experiment: Experiment
+
+    @property
+    def name(self) -> str:
+        return self.experiment.name
+
+    @cached_property
+    def features(self) -> Extracted:
+        return Extracted(self.experiment)
+
+    @property
+    def data(self) -> object:
+        return self.features
+
+
+class Selection(_Stage, Result[list[Arrays]]):
+    """What the system's selector chooses in each fold, from that fold's training data."""
+
+    stage = "selection"
+
+    @property
+    def parts(self) -> Sequence[Part]:
+        system = self.experiment.system
+        return [part for part in (system.selector, system.adaptation, self.experiment.split) if part]
+
+    @property
+    def inputs(self) -> Sequence[Result[Any]]:
+        return self.features.results
+
+    def write(self, path: Path, cache: Cache) -> None:
+        selector = self.experiment.system.selector
+        assert selector is not None
+        arrays: dict[str, Any] = {}
+        for fold, selection in enumerate(selector.select(self.features.trainings(cache), cache.workers)):
+            arrays |= nest(str(fold), selection)
+        with path.open("wb") as file:
+            np.savez(file, **arrays)
+
+    def read(self, path: Path) -> list[Arrays]:
+        with np.load(path) as stored:
+            arrays = dict(stored)
+        return [unnest(str(fold), arrays) for fold in range(len(self.experiment.folds))]
+
+
+class Scores(_Stage, Result[Predictions]):
+    """The system fitted in each fold, and its decisions on that fold's test utterances."""
+
+    stage = "scores"
+    suffix = ".parquet"
+
+    @cached_property
+    def features(self) -> Extracted:
+        return Extracted(self.experiment, self.experiment.hearings)
+
+    @cached_property
+    def selection(self) -> Selection | None:
+        return selection_for(self.experiment)
+
+    @property
+    def parts(self) -> Sequence[Part]:
+        system = self.experiment.system
+        return [part for part in (system.model, system.augment, system.adaptation, self.experiment.split) if part]
+
+    @property
+    def inputs(self) -> Sequence[Result[Any]]:
+        return [*self.features.results, *([self.selection] if self.selection else [])]
+
+    def write(self, path: Path, cache: Cache) -> None:
+        experiment = self.experiment
+        selections = self._selections(cache)
+        datasets = self.features.load(cache)
+        folds = list(zip(experiment.folds, experiment.trainings(datasets), selections, strict=True))
+
+        def run(fold: tuple[Any, Training, Arrays]) -> list[Outcome]:
+            return list(experiment.outcomes(*fold, datasets))
+
+        Predictions.of(experiment.corpus, experiment.target, list(cache.workers.map(run, folds, "folds"))).save(path)
+
+    def _selections(self, cache: Cache) -> Iterable[Arrays]:
+        n_folds = len(self.experiment.folds)
+        if self.selection is None:
+            return [{} for _ in range(n_folds)]
+        selections = cache.load(self.selection)
+        return selections * n_folds if self.experiment.selected_in else selections
+
+    def read(self, path: Path) -> Predictions:
+        return Predictions.load(path, self.experiment.corpus, self.experiment.target)
+
+
+def selection_for(experiment: Experiment) -> Selection | None:
+    return Selection(experiment.selected_in or experiment) if experiment.system.selector else None

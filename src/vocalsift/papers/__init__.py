@@ -1,0 +1,1 @@
+"""The two papers: for each, its experiments, tables, figures and quoted numbers."""

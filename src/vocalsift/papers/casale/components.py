@@ -1,0 +1,122 @@
+"""The frame components that were chosen, and the searches that chose them."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from vocalsift.base.cache import Cache
+from vocalsift.base.caveats import Caveat
+from vocalsift.evaluation.stages import Extracted, Scores, Selection
+from vocalsift.evaluation.study import Study
+from vocalsift.evaluation.summary import rates
+from vocalsift.features.components import FAMILIES, NAMES, PARTS
+from vocalsift.papers.casale import quoted
+from vocalsift.report.definitions import Draft, draft
+from vocalsift.report.table import Table
+from vocalsift.systems.separability import Separability
+
+SYSTEM = "hmm-ga"
+WHOLE_CORPUS = "This selection was made on the whole corpus, for the final model. It scores nothing."
+COMPARED_METHODS = ("ga", "forward", "backward", "exchange")
+COMPARED_SIZES = (4, 8, 16, 24, 32, 48, 64, 96, 128)
+
+
+def _by_family(indices: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+    rows = [[family, *indices[family], len(" ".join(indices[family]).split())] for family in FAMILIES]
+    return pd.DataFrame(rows, columns=["family", "static", "delta", "delta2", "count"])
+
+
+def chosen(study: Study) -> Draft:
+    return draft(_chosen, Selection(study.final(SYSTEM)), study.settings.selection.method)
+
+
+def _chosen(cache: Cache, selection: Selection, method: str) -> Table:
+    parts = [PARTS[component] for component in cache.load(selection)[0]["components"]]
+
+    def indices(family: str, order: int) -> str:
+        return " ".join(str(index) for own, index, own_order in parts if (own, own_order) == (family, order))
+
+    frame = _by_family({family: [indices(family, order) for order in range(3)] for family in FAMILIES})
+    return Table(f"The {len(parts)} components chosen by {method}", frame, [WHOLE_CORPUS])
+
+
+def published(study: Study) -> Draft:
+    return draft(_published)
+
+
+def _published(cache: Cache) -> Table:
+    title = "The 48 components of the paper's Table 1"
+    return Table(title, _by_family(quoted.COMPONENTS), [f"{quoted.CITATION}."], caveats=[Caveat.PUBLISHED])
+
+
+def generations(study: Study) -> Draft:
+    return draft(_generations, Selection(study.final(SYSTEM)), study.settings.selection.method)
+
+
+def _generations(cache: Cache, selection: Selection, method: str) -> Table:
+    history = cache.load(selection)[0]["history"]
+    unit = "generation" if method == "ga" else "step"
+    first = 1 if method == "forward" else 0  # the others have a J1 before their first step
+    frame = pd.DataFrame({unit: first + np.arange(len(history)), "j1": history})
+    return Table(f"J1 by {unit} of {method}", frame, [WHOLE_CORPUS], decimals=4)
+
+
+def searches(study: Study) -> Draft:
+    selector, options = Separability(settings=study.settings), study.settings.selection
+    sizes = {options.m, *options.m_sweep, *(m for m in COMPARED_SIZES if m <= len(selector.candidates))}
+    return draft(_searches, Extracted(study.final(SYSTEM)), selector, sorted(sizes))
+
+
+def _searches(cache: Cache, features: Extracted, selector: Separability, sizes: Sequence[int]) -> Table:
+    [scatter] = selector.scatters(features.trainings(cache), cache.workers)
+    frame = pd.DataFrame(itertools.product(sizes, COMPARED_METHODS), columns=["m", "method"])[["method", "m"]]
+    trials = list(zip(frame["m"].tolist(), frame["method"], strict=True))
+    frame["j1"] = list(
+        cache.workers.map(lambda trial: scatter.j1(selector.search(scatter, *trial).components), trials, "searches")
+    )
+    at_m = frame[frame["m"] == selector.m].set_index("method")["j1"]
+    verdict = "beats" if at_m["forward"] > at_m["ga"] + 5e-5 else "does not beat"
+    notes = [
+        f"At m = {selector.m}, plain forward selection {verdict} the paper's GA: "
+        f"J1 is {at_m['forward']:.4f} against {at_m['ga']:.4f}.",
+        "J1 is measured on the whole corpus. A higher J1 need not give a higher UAR.",
+    ]
+    return Table("The separability J1 that each search reaches", frame, notes, {"m": selector.m}, decimals=4)
+
+
+def uar_by_m(study: Study) -> Draft:
+    options, protocol = study.settings.selection, study.protocols[0]
+    split = study.split(SYSTEM, protocol)
+    experiments = {m: study.experiment(SYSTEM, split, f"m{m}", {"selection": {"m": m}}) for m in options.m_sweep}
+    experiments[options.m] = study.experiment(SYSTEM, split)
+    return draft(_uar_by_m, {m: study.scores(experiments[m]) for m in sorted(experiments)}).under(split, protocol)
+
+
+def _uar_by_m(cache: Cache, by_m: Mapping[int, Scores]) -> Table:
+    frame = pd.DataFrame([{"m": m, **rates([cache.load(scores)], speakers_seen=False)} for m, scores in by_m.items()])
+    note = "Choosing m by this table, and then quoting its UAR, lets the test data in again."
+    return Table(
+        "UAR of hmm-ga by the number of components", frame[["m", "uar", "uar_low", "uar_high", "accuracy", "n"]], [note]
+    )
+
+
+def stability(study: Study) -> Draft:
+    split = study.split(SYSTEM)
+    return draft(_stability, Selection(study.experiment(SYSTEM, split))).under(split)
+
+
+def _stability(cache: Cache, selection: Selection) -> Table:
+    subsets = [fold["components"] for fold in cache.load(selection)]
+    counts = pd.Series(np.bincount(np.concatenate(subsets), minlength=len(NAMES)), pd.Index(NAMES, name="component"))
+    frame = counts[counts > 0].sort_values(ascending=False, kind="stable").rename("folds").reset_index()
+    frame["percent"] = 100 * frame["folds"] / len(subsets)
+    shares = [100 * np.isin(first, second).mean() for first, second in itertools.combinations(subsets, 2)]
+    shared = round(float(np.mean(shares)), 1) if shares else None
+    note = "This split has one fold, so there is nothing to compare."
+    if shares:
+        note = f"On average two folds share {shared}% of their components. Many have near copies."
+    return Table(
+        "How often each component was chosen", frame, [note], {"n_folds": len(subsets), "shared_percent": shared}
+    )

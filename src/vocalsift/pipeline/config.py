@@ -1,0 +1,91 @@
+"""Reading `config.yaml` into `Settings`."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+import yaml
+from pydantic import ValidationError
+
+from vocalsift.base.errors import Refusal, listing
+from vocalsift.pipeline.config_checks import conflicts, explained
+from vocalsift.settings import Settings, overlaid
+
+CONFIG = Path("config.yaml")
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+LARGEST_FILE = 1 << 20
+_NULL = "tag:yaml.org,2002:null"
+
+
+class _TextLoader(yaml.SafeLoader):
+    """Leaves every value but null as text, so that labels such as `no` and `007` stay as typed."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
+        first: [resolver for resolver in resolvers if resolver[0] == _NULL]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def load_settings(files: Iterable[Path], overrides: Mapping[str, Any] | None = None) -> Settings:
+    """Lay those of `files` that exist over the defaults, in order, and `overrides` over them."""
+    values: dict[str, Any] = {}
+    for layer in [*(_read(file) for file in files if file.exists()), _with_nulls(overrides or {})]:
+        values = overlaid(values, layer)
+    try:
+        settings = Settings.model_validate(values)
+        problems = list(conflicts(settings))
+    except ValidationError as error:
+        problems = explained(error)
+    if problems:
+        raise Refusal(listing("The configuration cannot be used:", dict.fromkeys(problems)))
+    systems = {
+        name: entry.model_dump(exclude_unset=True) | ({"options": _typed(entry.options)} if entry.options else {})
+        for name, entry in settings.systems.items()
+    }
+    return settings.changed({"systems": systems})
+
+
+def _read(file: Path) -> dict[str, Any]:
+    if file.stat().st_size > LARGEST_FILE:
+        raise Refusal(f"{file} is larger than 1 MB, so it is not a configuration.")
+    try:
+        values = yaml.load(file.read_bytes(), _TextLoader)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise Refusal(
+            f"{file}{line} is not valid YAML: {error.problem}. Indent with spaces, and put odd text in 'single quotes'."
+        ) from None
+    except (yaml.YAMLError, RecursionError):
+        raise Refusal(f"{file} is not YAML text. Save it as UTF-8.") from None
+    if not isinstance(values, dict | None):
+        raise Refusal(f"{file} must hold lines such as 'seed: 2007'. `vocalsift init` writes an example.")
+    return values or {}
+
+
+def _with_nulls(value: Any) -> Any:
+    """Snakemake's --config delivers null as text."""
+    if isinstance(value, Mapping):
+        return {key: _with_nulls(inner) for key, inner in value.items()}
+    return None if value in ("null", "~") else value
+
+
+def _typed(option: Any) -> Any:
+    """An estimator's options have no declared types, so text that looks like a number or a truth value is one."""
+    if isinstance(option, Mapping):
+        return {_typed(key): _typed(inner) for key, inner in option.items()}
+    if isinstance(option, list):
+        return [_typed(inner) for inner in option]
+    if not isinstance(option, str):
+        return option
+    if _NUMBER.fullmatch(option):
+        return int(option) if option.lstrip("+-").isdigit() else float(option)
+    return {"true": True, "True": True, "false": False, "False": False, "None": None}.get(option, option)

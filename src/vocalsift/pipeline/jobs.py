@@ -1,0 +1,65 @@
+"""One job of the workflow: make one intermediate result, or the files of one product."""
+
+import argparse
+import resource
+import sys
+import time
+import traceback
+from contextlib import suppress
+from pathlib import Path
+
+from vocalsift.base.cache import Cache
+from vocalsift.base.errors import Refusal
+from vocalsift.base.parallel import Workers
+from vocalsift.pipeline.folder import OUTPUTS, REFUSALS, Record
+from vocalsift.pipeline.plan import RESULTS, Plan
+
+parser = argparse.ArgumentParser("python -m vocalsift.pipeline", description=__doc__)
+parser.add_argument("step", help="the rule that runs it")
+parser.add_argument("output", type=Path, help="the file to make; for a product, its first")
+parser.add_argument("--threads", type=int, default=1)
+parser.add_argument("--log", type=Path, required=True)
+
+
+def run_job(job: argparse.Namespace, record: Record, plan: Plan | None = None) -> int:
+    """Return the exit status. A refusal is left for the run to report, once."""
+    started, status = time.perf_counter(), 1
+    try:
+        make(job.output, plan or record.plan(), Cache(RESULTS, Workers(job.threads, job.step)), record)
+        status, outcome = 0, "done"
+    except Refusal as refusal:
+        outcome = _refused(str(refusal))
+    except OSError as error:
+        outcome = _refused(f"{job.output} could not be made: {error}. Mend that, and run the same command again.")
+    except Exception:
+        outcome = traceback.format_exc()
+        print(outcome, file=sys.stderr)
+    usage = resource.getrusage(resource.RUSAGE_SELF)
+    megabytes = usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
+    with suppress(OSError):
+        job.log.write_text(
+            f"seconds: {time.perf_counter() - started:.2f}\ncpu_time: {usage.ru_utime + usage.ru_stime:.2f}\n"
+            f"max_rss: {megabytes:.0f}\n{job.output}: {outcome}\n",
+            "utf-8",
+        )
+    return status
+
+
+def make(output: Path, plan: Plan, cache: Cache, record: Record | None = None) -> None:
+    if output.is_relative_to(RESULTS):
+        cache.make(plan.result(output))
+        return
+    product = plan.product(output)
+    contents = product.contents(cache)
+    if record and Record.read().id != record.id:  # this job has outlived a run that was killed
+        raise SystemExit("A newer run has taken over this folder.")
+    for path, content in zip(product.paths, contents, strict=True):
+        OUTPUTS.write(path, content, product.key)
+
+
+def _refused(message: str) -> str:
+    try:
+        REFUSALS.leave(message)
+    except OSError:  # the disk is full
+        print(message, file=sys.stderr)
+    return message

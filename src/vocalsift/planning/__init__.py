@@ -1,1 +1,0 @@
-"""What the workflow must run, and what makes each result out of date."""

@@ -1,0 +1,111 @@
+"""What every result records of where it came from, and the caveats that follow."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+from vocalsift.base.cache import Result, lineage
+from vocalsift.base.caveats import Caveat, caveats_of
+from vocalsift.base.keys import version, versions
+from vocalsift.corpus.problems import examples
+from vocalsift.evaluation.experiment import Experiment
+from vocalsift.evaluation.stages import Extracted, Scores, Selection
+from vocalsift.evaluation.study import Study
+from vocalsift.evaluation.summary import speakers_on_both_sides
+from vocalsift.report.definitions import Draft
+from vocalsift.report.table import Table
+from vocalsift.settings.part import Part
+from vocalsift.systems.system import keys_read
+
+
+@dataclass(frozen=True)
+class Provenance:
+    protocol: str
+    seed: int
+    settings: dict[str, Any]  # those that the result rests on, shaped like config.yaml
+    versions: dict[str, str]
+
+    @classmethod
+    def of(
+        cls, study: Study, results: Iterable[Result[Any]], parts: Iterable[Part] = (), protocol: str | None = None
+    ) -> Self:
+        results = lineage(results)
+        keys = keys_read([*parts, *(part for result in results for part in result.parts)])
+        keys |= {"corpus", "corpora", "target", *(["synthetic"] if study.corpus.synthetic else [])}
+        if any(
+            result.experiment.system.name in study.settings.systems
+            for result in results
+            if isinstance(result, Selection | Scores)
+        ):
+            keys.add("systems")
+        folders = {"base", "audio", *(folder for result in results for folder in result.code)}
+        libraries = [library for result in results for library in result.libraries]
+        return cls(
+            protocol or study.settings.protocol,
+            study.settings.seed,
+            study.settings.only(keys).plain(),
+            {"vocalsift": version("vocalsift") or "unknown", **versions(folders, libraries)},
+        )
+
+
+def experiments_of(draft: Draft) -> list[Experiment]:
+    return [found.experiment for found in draft.found((Selection, Scores, Extracted))]
+
+
+def complete(table: Table, draft: Draft, study: Study, provenance: Provenance) -> Table:
+    """Add the caveats, notes and provenance that every table carries."""
+    corpus, experiments = study.corpus, experiments_of(draft)
+    # A table with a column for the papers' procedure says so itself.
+    as_published = study.settings.as_published and "as_published" not in table.frame
+    by_system = {
+        experiment.system.name: caveats_of(
+            as_published=as_published and any(other.selected_in for other in experiments),
+            adaptation=experiment.system.adaptation.setting,
+        )
+        for experiment in experiments
+    }
+    applying = {caveat for own in by_system.values() for caveat in own}
+    if Caveat.PUBLISHED not in table.caveats:
+        table.caveats += [*caveats_of(synthetic=corpus.synthetic), *(caveat for caveat in Caveat if caveat in applying)]
+    table.procedures = _procedures(table, by_system)
+    for caveat in applying:
+        if len(affected := [system for system, own in by_system.items() if caveat in own]) < len(by_system):
+            table.notes.append(f"{caveat.mark} holds only for {', '.join(affected)}.")
+    if draft.split:
+        table.title += f" ({draft.split.description})"
+        table.about["split"] = draft.split.name
+    table.notes += [*draft.notes, *_overlap_note(experiments), *_seed_note(experiments, provenance.seed)]
+    table.about |= {
+        "synthetic": corpus.synthetic,
+        "corpus": corpus.provenance(),
+        "warnings": study.warnings,
+        **vars(provenance),
+        "skipped": [{"file": file, "reason": reason} for file, reason in corpus.skipped],
+    }
+    return table
+
+
+def _procedures(table: Table, by_system: dict[str, list[Caveat]]) -> list[str]:
+    """Return the marks of each row's systems, or of all the table's where a row names none."""
+    columns = [
+        name for name in ("system", "versus") if name in table.frame and table.frame[name].isin(list(by_system)).all()
+    ]
+    systems = table.frame[columns].to_numpy().tolist() if columns else [list(by_system)] * len(table.frame)
+    return [" ".join(dict.fromkeys(caveat.mark for system in row for caveat in by_system[system])) for row in systems]
+
+
+def _overlap_note(experiments: list[Experiment]) -> list[str]:
+    """A corpus's own split may promise new speakers and not keep that promise."""
+    promising = {experiment.split.name: experiment for experiment in experiments if experiment.split.new_speakers}
+    shared = [speaker for experiment in promising.values() for speaker in speakers_on_both_sides(experiment)]
+    return [f"These speakers are both trained on and tested: {examples(shared)}."] if shared else []
+
+
+def _seed_note(experiments: list[Experiment], seed: int) -> list[str]:
+    random = {experiment.name for experiment in experiments if experiment.system.is_random}
+    has_later_runs = any(experiment.run > 1 for experiment in experiments)
+    return (
+        [f"This is one run, with seed {seed}. The summary shows how much seeds differ."]
+        if random and not has_later_runs
+        else []
+    )

@@ -1,1 +1,0 @@
-"""One file per rule: read, call the library, write."""

@@ -1,0 +1,139 @@
+"""A system: features, perhaps a selector, and a learner."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from vocalsift.base.arrays import Arrays, FloatArray
+from vocalsift.base.errors import Refusal
+from vocalsift.features.sets import FEATURE_SETS, FeatureSet
+from vocalsift.settings import Settings
+from vocalsift.settings.part import Part
+from vocalsift.systems.adaptation import SpeakerAdaptation
+from vocalsift.systems.augmentation import Augmentation
+from vocalsift.systems.bayes import Bayes
+from vocalsift.systems.dataset import Dataset
+from vocalsift.systems.estimator import Estimator
+from vocalsift.systems.hmm import Hmms
+from vocalsift.systems.linear import EncoderHead, Linear
+from vocalsift.systems.parts import Learner, Selector
+from vocalsift.systems.training import Training
+
+if TYPE_CHECKING:
+    from vocalsift.systems.own_features import OwnFeatures
+
+LEARNERS: dict[str, type[Learner[Arrays]]] = {kind.name: kind for kind in (Hmms, Bayes, Linear, EncoderHead)}
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class System:
+    """`features` is the name of a set, a table with a `file` column (a path or a DataFrame), or a list of these.
+
+    `model` is a scikit-learn classifier or regressor, or by default vocalsift's linear one. With
+    `augment`, it is also trained on degraded copies of the training utterances.
+    """
+
+    features: tuple["FeatureSet | OwnFeatures", ...]
+    model: Learner[Any]
+    selector: Selector | None
+    augment: Augmentation | None
+    adaptation: SpeakerAdaptation
+    name: str
+    title: str
+
+    def __init__(
+        self,
+        features: Any,
+        model: Any = None,
+        *,
+        selector: Selector | None = None,
+        augment: Augmentation | bool | None = None,
+        adaptation: SpeakerAdaptation | None = None,
+        name: str = "",
+        title: str = "",
+    ) -> None:
+        sets = tuple(map(_feature_set, features if isinstance(features, list | tuple) else [features]))
+        learner = Linear() if model is None else model if isinstance(model, Learner) else Estimator(model)
+        learner_name = type(learner.estimator).__name__ if isinstance(learner, Estimator) else learner.name
+        vars(self).update(
+            features=sets,
+            model=learner,
+            selector=selector,
+            augment=Augmentation() if augment is True else augment or None,
+            adaptation=adaptation or SpeakerAdaptation(),
+            name=name or learner_name,
+            title=title or f"{learner_name} on {' and '.join(own.name for own in sets)}",
+        )
+        self._require_matching_parts()
+
+    def _require_matching_parts(self) -> None:
+        names = [own.name for own in self.features]
+        if self.model.needs and names != [self.model.needs]:
+            raise Refusal(f"{self.name}: the model {self.model.name} works on the features {self.model.needs} alone.")
+        if self.uses_frames and not self.model.needs:
+            raise Refusal(f"{self.name}: only HMMs work on frames. Choose features with one row for each utterance.")
+        if self.augment and not self.extracts_its_features:
+            raise Refusal(f"{self.name}: a table of features has no degraded copies, so augment cannot be used.")
+        if not names or len(set(names)) < len(names):
+            raise Refusal(f"{self.name}: name each of its features once.")
+
+    def configured(self, settings: Settings) -> "System":
+        """Return this system with each part holding its share of `settings`."""
+        return replace(
+            self,
+            features=tuple(own.configured(settings) for own in self.features),
+            model=self.model.configured(settings),
+            selector=self.selector and self.selector.configured(settings),
+            augment=self.augment and self.augment.configured(settings),
+            adaptation=self.adaptation.configured(settings),
+        )
+
+    @property
+    def parts(self) -> list[Part]:
+        return [part for part in [*self.features, self.selector, self.model, self.augment, self.adaptation] if part]
+
+    @property
+    def uses_frames(self) -> bool:
+        return any(own.has_frames for own in self.features)
+
+    @property
+    def extracts_its_features(self) -> bool:
+        return all(isinstance(own, FeatureSet) for own in self.features)
+
+    @property
+    def is_random(self) -> bool:
+        return "seed" in keys_read(self.parts)
+
+    def require_storable(self) -> None:
+        if not self.model.is_storable:
+            raise Refusal(f"{self.name} can be evaluated but not stored: that would need pickle, which runs code.")
+        if not self.extracts_its_features:
+            raise Refusal(f"{self.name} can be evaluated but not stored: its features cannot be taken from new audio.")
+
+    def fit(self, training: Training, selection: Arrays) -> Any:
+        return self.model.fit(training, selection)
+
+    def scores(self, fitted: Any, data: Dataset) -> FloatArray:
+        return np.vstack([self.model.scores(fitted, part) for part in data.in_parts()])
+
+
+def keys_read(parts: Iterable[Part]) -> set[str]:
+    return {key for part in parts for key in part.keys_read()}
+
+
+def _feature_set(features: Any) -> "FeatureSet | OwnFeatures":
+    if isinstance(features, str) and features in FEATURE_SETS:
+        return FEATURE_SETS[features]()
+    if isinstance(features, FeatureSet):
+        return features
+    from vocalsift.systems.own_features import OwnFeatures  # it needs pandas, and prediction does not
+
+    if isinstance(features, str | PathLike):
+        if not Path(features).suffix:
+            raise Refusal(f"{features} is no feature set. Choose from {', '.join(FEATURE_SETS)}, or name a table.")
+        return OwnFeatures(Path(features).expanduser())
+    return features if isinstance(features, OwnFeatures) else OwnFeatures(features)

@@ -1,0 +1,110 @@
+"""One fold's training data, which is all that a fit is given, and the inner splits that tune on it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from vocalsift.base.arrays import BoolArray, IntArray
+from vocalsift.base.errors import Refusal
+from vocalsift.models.examples import Examples
+from vocalsift.selection.splits import FEWEST_GROUPS, random_splits
+from vocalsift.systems.dataset import Dataset, StackedVectors
+
+
+@dataclass(frozen=True)
+class Training:
+    """Each array has an entry for each utterance. Names are replaced by numbers in the same order."""
+
+    data: Dataset
+    copies: list[Dataset]  # the same utterances, degraded
+    targets: np.ndarray  # labels counted from 0, or numbers
+    n_labels: int  # 0 for numbers
+    corpora: IntArray
+    origins: IntArray
+    blocks: IntArray  # what the folds are made of, so that they can share sums: speakers or texts
+    is_dev: BoolArray
+    # What the test data will have that is new. Inner validation leaves out the same.
+    new_speakers: bool
+    new_corpora: bool
+
+    def take(self, positions: IntArray) -> "Training":
+        return replace(
+            self,
+            data=self.data.take(positions),
+            copies=[copy.take(positions) for copy in self.copies],
+            targets=self.targets[positions],
+            corpora=self.corpora[positions],
+            origins=self.origins[positions],
+            blocks=self.blocks[positions],
+            is_dev=self.is_dev[positions],
+        )
+
+    @property
+    def strata(self) -> IntArray:
+        return self.targets if self.n_labels else np.zeros(len(self.targets), dtype=np.int64)
+
+    @cached_property
+    def speaker_groups(self) -> IntArray:
+        """The speakers, with those who share audio (by talking at once, say) as one."""
+        speakers, origins = _numbered(self.data.speakers), _numbered(self.origins)
+        if origins.max() + 1 == len(origins):
+            return speakers
+        from scipy.sparse import coo_array, csgraph
+
+        shares = coo_array((np.ones(len(origins)), (speakers, origins)))
+        return csgraph.connected_components(shares @ shares.T)[1][speakers]
+
+    def inner_splits(self, n_repeats: int, test_size: float, seed: int) -> BoolArray:
+        """Return which utterances each random inner split holds out. A dev set is the only one."""
+        if self.is_dev.any() and self._can_hold_out(self.is_dev, 1):
+            return self.is_dev[None]
+        groups = self.speaker_groups if self.new_speakers else None
+        if self.new_corpora and len(np.unique(self.corpora)) >= FEWEST_GROUPS:
+            groups = self.corpora
+        return random_splits(self.strata, groups, n_repeats, test_size, seed, self.origins)
+
+    def inner_folds(self, count: int) -> IntArray:
+        """Return the fold that holds each utterance out, or -1: by the first of these groupings that can work."""
+        groupings = []
+        if self.is_dev.any():
+            groupings.append(np.where(self.is_dev, 0, -1))
+        if self.new_corpora:
+            groupings.append(_numbered(self.corpora) % count)
+        if self.speaker_groups.max() + 1 >= FEWEST_GROUPS:
+            groupings.append(self.speaker_groups % count)
+        groupings.append(self._dealt_by_origin() % count)
+        for folds in groupings:
+            usable = [fold for fold in range(folds.max() + 1) if self._can_hold_out(folds == fold, 2)]
+            if usable:
+                return np.where(np.isin(folds, usable), folds, -1)
+        raise Refusal("Inner validation needs four training utterances of each label that share no audio.")
+
+    def _dealt_by_origin(self) -> IntArray:
+        """Number the origins label by label, so that dealing them out gives each fold its share of each label."""
+        _, first, members = np.unique(self.origins, return_index=True, return_inverse=True)
+        return np.argsort(np.lexsort((first, self.strata[first])))[members]
+
+    def _can_hold_out(self, held_out: BoolArray, fewest: int) -> bool:
+        return bool(np.bincount(self.strata[~held_out], minlength=max(self.n_labels, 1)).min() >= fewest)
+
+    def vectors(self, *names: str) -> StackedVectors:
+        """Return the utterances' vectors, and then each copy's."""
+        return StackedVectors([self.data, *self.copies], names)
+
+    def examples(self, inner_folds: int) -> Examples:
+        """Return what goes with each row of `vectors`."""
+        versions = 1 + len(self.copies)
+        return Examples(
+            targets=np.tile(self.targets, versions),
+            n_labels=self.n_labels,
+            is_copy=np.repeat(np.arange(versions) > 0, len(self.targets)),
+            speakers=np.tile(_numbered(self.data.speakers), versions),
+            corpora=np.tile(_numbered(self.corpora), versions),
+            inner_fold=np.tile(self.inner_folds(inner_folds), versions),
+        )
+
+
+def _numbered(values: IntArray) -> IntArray:
+    """Count from 0, so that nothing depends on what lies outside the training data."""
+    return np.unique(values, return_inverse=True)[1]

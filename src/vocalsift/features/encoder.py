@@ -1,86 +1,88 @@
-"""Time averages of a frozen pretrained speech encoder's hidden states. Only this module imports transformers."""
+"""Embeddings: the time average of each layer of a frozen, pretrained speech encoder."""
 
+import math
 import threading
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+import soxr
 
 from vocalsift.base.arrays import FloatArray
-from vocalsift.base.errors import Refusal
+from vocalsift.features.encoder_source import refusing, resolve
 from vocalsift.features.framing import Signal, frame_length, hop_length
 from vocalsift.features.voicing import Voicing
 
-# The layers averaged, as shares of the encoder's depth. The early ones know little beyond the spectrum.
-DEPTHS = (1 / 2, 2 / 3, 5 / 6, 1)
+if TYPE_CHECKING:
+    from vocalsift.features.encoder_networks import Network
+
 # Silence beyond this many seconds around the speech is cut, so that its length cannot dilute the averages.
 MARGIN = 0.25
-WINDOW_SECONDS = 30
+LONGEST_WINDOW = 30  # seconds, the most that Whisper has positions for
+SHORTEST_WINDOW = 0.1  # seconds; the convolutions need some context
+BATCH_SECONDS = 8
 _LOADING = threading.Lock()
 
 
-def extract(signal: Signal, rate: int, voicing: Voicing, *, model: str, revision: str | None) -> FloatArray:
-    """Return the averages of four layers end to end. The encoder runs on the audio's own length."""
+def embed(
+    utterances: Sequence[tuple[Signal, Voicing]],
+    rate: int,
+    *,
+    model: str,
+    revision: str | None,
+    depth: int | None = None,
+) -> list[FloatArray]:
+    """Return for each utterance the float32 averages of the first `depth` layers, shaped (layers, width).
+
+    On one machine, an utterance gets the same bits whatever its batch, the depth or the number of calling threads.
+    """
     with _LOADING:
-        encoder = _load(model, revision)
-    first = max(0, int(voicing.spoken[0]) * hop_length(rate) - int(MARGIN * rate))
-    last = min(len(signal), int(voicing.spoken[-1]) * hop_length(rate) + frame_length(rate) + int(MARGIN * rate))
-    edges = np.linspace(first, last, -(-(last - first) // (WINDOW_SECONDS * rate)) + 1).astype(int)
-    return np.mean(
-        [encoder.averages(signal[start:stop], rate) for start, stop in pairwise(edges)],
-        axis=0,
+        network = _network(model, revision, depth)
+    spans = [_window_spans(len(signal), rate, voicing) for signal, voicing in utterances]
+    windows = (
+        _prepared(signal[span], rate, network.rate)
+        for (signal, _), utterance_spans in zip(utterances, spans, strict=True)
+        for span in utterance_spans
     )
+    batches = _batches(windows, BATCH_SECONDS * network.rate)
+    averages = (average for batch in batches for average in network.averages(batch))
+    return [np.mean([next(averages) for _ in utterance_spans], axis=0) for utterance_spans in spans]
 
 
-class _Encoder:
-    def __init__(self, name: str, revision: str | None) -> None:
-        import torch
-        import transformers
+@lru_cache(maxsize=2)
+def _network(model: str, revision: str | None, depth: int | None) -> "Network":
+    with refusing(model):
+        from vocalsift.features.encoder_networks import load_network
 
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        source: dict[str, Any] = {"revision": revision, "trust_remote_code": False}
-        self.extractor = transformers.AutoFeatureExtractor.from_pretrained(name, **source)
-        network = transformers.AutoModel.from_pretrained(name, dtype=torch.float32, **source)
-        self.is_whisper = network.config.model_type == "whisper"
-        self.device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
-        self.network = (network.encoder if self.is_whisper else network).to(self.device).eval()
-
-    def averages(self, samples: FloatArray, rate: int) -> FloatArray:
-        import soxr
-        import torch
-
-        own_rate = self.extractor.sampling_rate
-        samples = samples if rate == own_rate else soxr.resample(samples, rate, own_rate)
-        samples = np.pad(samples, (0, max(0, own_rate // 10 - len(samples))))
-        inputs = self.extractor(samples, sampling_rate=own_rate, padding=False, return_tensors="pt").to(self.device)
-        with torch.inference_mode():
-            if self.is_whisper:
-                states = self._whisper_states(inputs["input_features"])
-            else:
-                states = self.network(**inputs, output_hidden_states=True).hidden_states
-            return torch.cat([states[round(depth * (len(states) - 1))][0].mean(0) for depth in DEPTHS]).cpu().numpy()
-
-    def _whisper_states(self, spectrogram: Any) -> list[Any]:
-        """Whisper's own `forward` insists on 30 s of input, which would be mostly padding and ten times the work."""
-        from torch.nn.functional import gelu
-
-        hidden = gelu(self.network.conv2(gelu(self.network.conv1(spectrogram)))).transpose(1, 2)
-        states = [hidden + self.network.embed_positions.weight[: hidden.shape[1]]]
-        for layer in self.network.layers:
-            states.append(layer(states[-1], None))
-        return states
+        return load_network(model, resolve(model, revision), depth)
 
 
-@cache
-def _load(name: str, revision: str | None) -> _Encoder:
-    try:
-        return _Encoder(name, revision)
-    except ModuleNotFoundError as error:
-        raise Refusal(f"The encoder needs {error.name}: install vocalsift with its 'encoder' extra.") from None
-    except (OSError, ValueError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise Refusal(
-            f"encoder.model {name!r} cannot be loaded as a speech encoder, by hub name or folder: {cause}"
-        ) from None
+def _window_spans(n_samples: int, rate: int, voicing: Voicing) -> list[slice]:
+    """Cut the speech and its margins into the fewest windows of equal length."""
+    spoken = voicing.spoken
+    margin = int(MARGIN * rate)
+    first = max(0, int(spoken[0]) * hop_length(rate) - margin)
+    last = min(n_samples, int(spoken[-1]) * hop_length(rate) + frame_length(rate) + margin)
+    n_windows = math.ceil((last - first) / (LONGEST_WINDOW * rate))
+    edges = [first + (last - first) * number // n_windows for number in range(n_windows + 1)]
+    return [slice(start, stop) for start, stop in pairwise(edges)]
+
+
+def _prepared(samples: FloatArray, rate: int, network_rate: int) -> FloatArray:
+    samples = np.asarray(samples, dtype=np.float32)
+    if rate != network_rate:
+        samples = soxr.resample(samples, rate, network_rate)
+    return np.pad(samples, (0, max(0, int(SHORTEST_WINDOW * network_rate) - len(samples))))
+
+
+def _batches(windows: Iterable[FloatArray], enough_samples: int) -> Iterator[list[FloatArray]]:
+    batch: list[FloatArray] = []
+    for window in windows:
+        batch.append(window)
+        if sum(map(len, batch)) >= enough_samples:
+            yield batch
+            batch = []
+    if batch:
+        yield batch

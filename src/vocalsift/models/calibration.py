@@ -1,8 +1,10 @@
-"""Scores to probabilities, by one temperature. The winning class never changes."""
+"""Scores to probabilities by one temperature, which never changes the winner, and predictions to the right spread."""
 
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray, IntArray
+
+LOG_TEMPERATURE_LIMIT = 12.0
 
 
 def probabilities(scores: FloatArray, temperature: float = 1.0) -> FloatArray:
@@ -16,19 +18,35 @@ def calibrated_loss(scores: FloatArray, labels: IntArray, *, balanced: bool = Fa
     Each label counts as n/(n + classes) certain, so that scores without one error do not yield certainty.
     If `balanced`, every class weighs the same.
     """
-    from scipy.optimize import minimize_scalar  # slow to import, and prediction does not need it
-
     n_rows, n_classes = scores.shape
-    targets = (np.eye(n_classes)[labels] * n_rows + 1) / (n_rows + n_classes)
-    margins = scores - scores.max(axis=1, keepdims=True)
-    expected = np.sum(targets * margins, axis=1)
-    weights = 1 / np.bincount(labels)[labels] if balanced else None
+    targets = (np.eye(n_classes)[:, labels] * n_rows + 1) / (n_rows + n_classes)
+    margins = np.ascontiguousarray((scores - scores.max(axis=1, keepdims=True)).T)
+    weights = 1 / np.bincount(labels)[labels] if balanced else np.ones(n_rows)
+    weights /= weights.sum()
+    expected = np.sum(targets * margins, axis=0) @ weights
 
-    def loss(log_temperature: float) -> float:
-        temperature = np.exp(log_temperature)
-        return float(
-            np.average(np.log(np.exp(margins / temperature).sum(axis=1)) - expected / temperature, weights=weights)
-        )
+    # The loss is convex in 1/temperature, so the sign of its slope says on which side the least lies.
+    low, high = -LOG_TEMPERATURE_LIMIT, LOG_TEMPERATURE_LIMIT
+    while high - low > 1e-3:
+        middle = (low + high) / 2
+        odds = np.exp(margins / np.exp(middle))
+        if (np.sum(odds * margins, axis=0) / odds.sum(axis=0)) @ weights > expected:
+            low = middle
+        else:
+            high = middle
+    temperature = np.exp((low + high) / 2)
+    loss = np.log(np.exp(margins / temperature).sum(axis=0)) @ weights - expected / temperature
+    return float(temperature), float(loss)
 
-    best = minimize_scalar(loss, bounds=(-12, 12), method="bounded")
-    return float(np.exp(best.x)), float(best.fun)
+
+def stretched_loss(predictions: FloatArray, numbers: FloatArray) -> tuple[float, float, float]:
+    """Return the factor and offset that give out-of-fold `predictions` the spread of `numbers`, and then 1 − CCC.
+
+    A ridge draws its predictions toward the mean, and the concordance correlation (CCC) counts that against it.
+    """
+    centre = numbers.mean()
+    spread = np.sqrt(np.mean((predictions - centre) ** 2))
+    factor = numbers.std() / spread if spread > 0 else 1.0
+    stretched = centre + factor * (predictions - centre)
+    concordance = np.mean((stretched - centre) * (numbers - centre)) / max(numbers.var(), 1e-300)
+    return float(factor), float(centre * (1 - factor)), float(1 - concordance)

@@ -1,0 +1,119 @@
+"""What lies between a voice and its recording: a room, a microphone, a telephone line."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from vocalsift.base.arrays import FloatArray
+from vocalsift.base.errors import Refusal
+
+LEVEL_FRAME_RATE = 50
+# A frame this far (20 dB) under the loud ones is a pause.
+PAUSE_DEPTH = 0.01
+CURVE_POINTS = 8
+EQUALISER_DB = 4.0
+FILTER_SECONDS = 0.016
+LONGEST_RESPONSE_SECONDS = 3
+MU = 255
+
+
+def speech_power(samples: FloatArray, rate: int) -> float:
+    """Return the variance of the speech, which pauses and a click hardly change."""
+    size = min(rate // LEVEL_FRAME_RATE, len(samples))
+    powers = np.sort(samples[: len(samples) // size * size].reshape(-1, size).var(axis=1))
+    loud = powers[max(len(powers) - 5, len(powers) // 2)]
+    return float(powers[powers >= PAUSE_DEPTH * loud].mean())
+
+
+def amplified(samples: FloatArray, decibels: float) -> FloatArray:
+    return np.multiply(samples, 10 ** (decibels / 20), dtype=np.float32)
+
+
+def at_speed(samples: FloatArray, rate: int, speed: float) -> FloatArray:
+    """Return `samples` played `speed` times as fast, and filled up with silence if that leaves under 0.1 s."""
+    import soxr
+
+    played = soxr.resample(np.asarray(samples, np.float32), rate * speed, rate, "MQ")
+    shortest = min(len(samples), rate // 10)
+    return np.pad(played, (0, max(shortest - len(played), 0)))
+
+
+def fft_size(length: int) -> int:
+    """Return the least of 4, 5 or 6 times a power of two that holds `length`. Few sizes means few FFT plans."""
+    unit = 1 << max(length.bit_length() - 3, 1)
+    return next(factor * unit for factor in (4, 5, 6, 8) if factor * unit >= length)
+
+
+def convolved(first: FloatArray, second: FloatArray) -> FloatArray:
+    import scipy.fft
+
+    length = len(first) + len(second) - 1
+    size = fft_size(length)
+    spectrum = scipy.fft.rfft(np.asarray(first, np.float32), size) * scipy.fft.rfft(second.astype(np.float32), size)
+    return scipy.fft.irfft(spectrum, size)[:length]
+
+
+def through(samples: FloatArray, rate: int, response: FloatArray) -> FloatArray:
+    """Return `samples` filtered by an impulse `response`, at their own length and level."""
+    heard = convolved(samples, response)[: len(samples)]
+    return heard * np.float32(np.sqrt(speech_power(samples, rate) / max(speech_power(heard, rate), 1e-30)))
+
+
+def random_curve(hz: FloatArray, decibels: float, rng: np.random.Generator) -> FloatArray:
+    """Return smooth gains at `hz`, with a standard deviation of `decibels` at each octave from 62 Hz to 8 kHz."""
+    octaves = 8000 / 2.0 ** np.arange(CURVE_POINTS)[::-1]
+    return np.interp(hz, octaves, 10 ** (rng.normal(0, decibels, CURVE_POINTS) / 20)).astype(np.float32)
+
+
+def _filter_frequencies(rate: int) -> FloatArray:
+    return np.fft.rfftfreq(round(FILTER_SECONDS * rate), 1 / rate)
+
+
+def _filter(gains: FloatArray) -> FloatArray:
+    """Return the linear-phase impulse response with `gains` at the `_filter_frequencies`."""
+    response = np.fft.fftshift(np.fft.irfft(gains))
+    return response * np.hanning(len(response) + 1)[:-1]
+
+
+def equaliser(rate: int, rng: np.random.Generator) -> FloatArray:
+    """Return the impulse response of a random microphone."""
+    return _filter(random_curve(_filter_frequencies(rate), EQUALISER_DB, rng))
+
+
+def synthetic_room(rate: int, seconds: float, direct_db: float, rng: np.random.Generator) -> FloatArray:
+    """Return an impulse response that decays by 60 dB in `seconds`, with the direct sound `direct_db` above the rest.
+
+    The echoes grow denser with time, as they do between walls.
+    """
+    time = np.arange(round(seconds * rate)) / rate
+    density = np.minimum((time / rng.uniform(0.02, 0.08)) ** 2 + 0.01, 1)
+    echoes = rng.standard_normal(len(time)) * (rng.random(len(time)) < density) / np.sqrt(density)
+    response = echoes * 10 ** (-3 * time / seconds)
+    response[0] = 0
+    response[0] = np.linalg.norm(response) * 10 ** (direct_db / 20)
+    return response
+
+
+@lru_cache(maxsize=256)
+def recorded_room(path: str, rate: int) -> FloatArray:
+    """Return the impulse response in a file, from just before its direct sound."""
+    from vocalsift.audio.signals import naming, read_audio
+
+    with naming(path):
+        response = read_audio(path, rate).signal[:]
+        if not response.any():
+            raise Refusal("it is silent, so it is no impulse response; take it out of augment.rooms")
+    start = max(int(np.abs(response).argmax()) - rate // 1000, 0)
+    return response[start : start + LONGEST_RESPONSE_SECONDS * rate].copy()
+
+
+def telephone(samples: FloatArray, rate: int, low: float, high: float) -> FloatArray:
+    """Return the band from `low` to `high` Hz, with the noise of 8-bit mu-law."""
+    step = np.float32(np.log1p(MU) / 127)
+    unit = np.float32(max(2 * np.abs(samples).max(), 1e-9) / MU)
+    codes = np.rint(np.log1p(np.abs(samples) / unit) / step)
+    decoded = np.copysign(np.expm1(codes * step) * unit, samples)
+    hz = _filter_frequencies(rate)
+    band = _filter(((hz >= low) & (hz <= high)).astype(float))
+    delay = len(band) // 2
+    return convolved(decoded, band)[delay : delay + len(samples)]

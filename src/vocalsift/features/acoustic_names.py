@@ -1,0 +1,89 @@
+"""The columns of the `acoustic` set, each named GROUP.CONTOUR.STATISTIC.
+
+Stored models rely on the order, so new columns go at the end.
+"""
+
+from itertools import combinations
+from typing import NamedTuple
+
+
+def _numbered(name: str, count: int) -> tuple[str, ...]:
+    return tuple(f"{name}{number}" for number in range(1, count + 1))
+
+
+MEL = _numbered("band", 26)
+CEPSTRA = _numbered("c", 16)
+SHAPE = (
+    "energy",
+    "periodicity",
+    "flux",
+    "cepstral_peak",
+    "alpha_ratio",
+    "hammarberg",
+    "low_slope",
+    "level",
+    "centroid",
+    "bandwidth",
+    "entropy",
+    "flatness",
+    "loudness",
+    "mel_change",
+    "loudness_change",
+)
+TEO = _numbered("teo", 16)
+FORMANTS = _numbered("f", 4)
+PITCH = ("f0", "f0_relative", "f0_slope", "f0_unsteadiness", "noisiness", "h1", "h1_share", "h1_h2", "h2_h4")
+
+PERCENTILES = (1, 10, 25, 50, 75, 90, 99)
+MODULATION_EDGES = (0, 2, 4, 8, 16, 51)  # Hz: phrases, words, syllables, phones and roughness
+
+
+def _of_differences(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(f"d_{name}" for name in names)
+
+
+_LEVELS = ("mean", "d_log_magnitude")
+_MOMENTS = ("log_spread", "skew", "log_kurtosis")
+_ORDERS = (*(f"p{p}" for p in PERCENTILES), *(f"range_{p}_{100 - p}" for p in PERCENTILES[:3]))
+_TRENDS = _numbered("trend_", 6)
+_MODULATION = tuple(f"modulation_{low}hz" for low in MODULATION_EDGES[:-1])
+
+BASIC = (*_LEVELS, "log_spread", "d_log_spread", *_TRENDS[:3], *_MODULATION)
+FINE = (*_LEVELS, *_MOMENTS, *_of_differences(_MOMENTS), *_TRENDS, *_MODULATION)
+ORDER_STATISTICS = (*_ORDERS, *_of_differences(_ORDERS))
+FULL = (*_LEVELS, *_MOMENTS, *_ORDERS, *_of_differences(_MOMENTS + _ORDERS), *_TRENDS, *_MODULATION)
+CORRELATIONS = ("correlation", "d_correlation")
+RUN_STATISTICS = ("share", "rate", "log_mean_length", "log_length_spread", "log_longest")
+
+
+class Group(NamedTuple):
+    name: str
+    contours: tuple[str, ...]
+    statistics: tuple[str, ...]
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(f"{self.name}.{contour}.{name}" for name in self.statistics for contour in self.contours)
+
+
+def _pairs(*contours: str) -> tuple[str, ...]:
+    return tuple(f"{first}_with_{second}" for first, second in combinations(contours, 2))
+
+
+GROUPS = (
+    Group("mel", MEL, FINE),
+    Group("mfcc", CEPSTRA, FINE),
+    Group("shape", SHAPE, FULL),
+    Group("voiced_mel", MEL, BASIC),
+    Group("voiced_shape", SHAPE, FULL),
+    Group("teo", TEO, BASIC),
+    Group("formant", FORMANTS, FINE),
+    Group("pitch", PITCH, FULL),
+    Group("spectral", _pairs(*SHAPE[:3], *CEPSTRA[:12]), CORRELATIONS),
+    Group("voiced", _pairs("f0", *SHAPE[:5], *CEPSTRA[:8], *FORMANTS[:2]), CORRELATIONS),
+    Group("rhythm", ("speech", "voiced"), ("log_frames",)),
+    Group("rhythm", ("voiced",), RUN_STATISTICS),
+    Group("rhythm", ("unvoiced",), RUN_STATISTICS),
+    Group("rhythm", ("pause",), RUN_STATISTICS),
+)
+NAMES = tuple(column for group in GROUPS for column in group.columns)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray, IntArray
-from vocalsift.features.framing import Signal, chunks, excerpt, frame_length
+from vocalsift.features.framing import Signal, chunks, count_frames, excerpt, frame_length
 from vocalsift.kernels.lanes import WIDTH, aligned, gather, in_blocks, kernel, padded_length, rows, stack, where
 
 # The harmonics that carry the period lie below the cutoff, so the search runs at a low rate.
@@ -32,12 +32,15 @@ class Pitch(NamedTuple):
     periodic: np.ndarray
 
 
-def track_pitch(
-    signal: Signal, rate: int, frames: IntArray, *, f0_min: float, f0_max: float, threshold: float
-) -> Pitch:
-    """Track F0 through ascending `frames`; those not listed count as silent."""
-    found = [_candidates(signal, rate, chunk, f0_min, f0_max) for chunk in chunks(frames)]
-    merit, lag = np.concatenate(found, axis=2)
+def pitch_candidates(signal: Signal, rate: int, *, f0_min: float, f0_max: float) -> FloatArray:
+    """Return the merit and the lag of every frame's best peaks, shaped (2, CANDIDATES, frames)."""
+    frames = np.arange(count_frames(len(signal), rate))
+    return np.concatenate([_candidates(signal, rate, chunk, f0_min, f0_max) for chunk in chunks(frames)], axis=2)
+
+
+def track_pitch(candidates: FloatArray, frames: IntArray, *, f0_min: float, f0_max: float, threshold: float) -> Pitch:
+    """Track F0 through the `pitch_candidates` of ascending `frames`; those not listed count as silent."""
+    merit, lag = candidates.take(frames, axis=2)
     octave = np.log2(lag * (f0_max / SEARCH_RATE))
     choice = np.empty(len(frames), dtype=np.int64)
     trellis = np.empty((len(frames), CANDIDATES + 1), dtype=np.int8)
@@ -56,7 +59,6 @@ def _low_pass(rate: int) -> FloatArray:
 
 
 def _candidates(signal: Signal, rate: int, frames: IntArray, f0_min: float, f0_max: float) -> FloatArray:
-    """Return the merit and the lag of each frame's best peaks, shaped (2, CANDIDATES, frames)."""
     stride, taps = rate // SEARCH_RATE, _low_pass(rate)
     reach = math.ceil(SEARCH_RATE / f0_min / 2) + 1
     samples, starts = excerpt(signal, rate, frames, reach * stride + len(taps) + WIDTH)

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
-from vocalsift.features.framing import CHUNK, HOPS_PER_FRAME, Signal, count_frames, hop_length, runs
-from vocalsift.features.pitch import track_pitch
+from vocalsift.features.framing import CHUNK, HOPS_PER_FRAME, Signal, count_frames, hop_length
 from vocalsift.kernels.lanes import kernel
 
 POWER_FLOOR = 1e-10
@@ -30,6 +29,9 @@ class Voicing(NamedTuple):
         """The frames from the first loud one to the last."""
         loud = np.flatnonzero(self.f0)
         return np.arange(loud[0], loud[-1] + 1)
+
+    def between(self, first: int, last: int) -> "Voicing":
+        return Voicing(*(contour[first:last] for contour in self))
 
     def to_array(self) -> FloatArray:
         return np.array(self, dtype=np.float32)
@@ -59,31 +61,3 @@ def _variances(samples: FloatArray, hop: int, out: FloatArray) -> None:
             plain += value
             squares += value * value
         out[t] = max(squares / len(frame) - (plain / len(frame)) ** 2, POWER_FLOOR)
-
-
-def track_voicing(
-    signal: Signal,
-    rate: int,
-    *,
-    f0_min: float,
-    f0_max: float,
-    threshold: float,
-    range_db: float,
-    min_run: int,
-    min_frames: int,
-) -> Voicing:
-    """Find the periodic runs of at least `min_run` frames within `range_db` of the loudest frame.
-
-    With fewer than `min_frames` of those, as in a whisper, all the loud frames are kept instead:
-    dropping hard utterances would flatter a result. `signal` must hold at least one frame.
-    """
-    power = frame_power(signal, rate)
-    loud = power >= power.max() * 10 ** (-range_db / 10)
-    frames = np.flatnonzero(loud)
-    f0, periodicity, voiced = np.zeros_like(power), np.zeros_like(power), np.zeros_like(loud)
-    f0[frames], periodicity[frames], voiced[frames] = track_pitch(
-        signal, rate, frames, f0_min=f0_min, f0_max=f0_max, threshold=threshold
-    )
-    starts, stops = runs(voiced)
-    voiced[voiced] = np.repeat(stops - starts >= min_run, stops - starts)
-    return Voicing(power, f0, periodicity, voiced, voiced if voiced.sum() >= min_frames else loud)

@@ -1,0 +1,175 @@
+"""Mains hum: find its frequency and harmonics where the speech lets it through, so that it can be subtracted.
+
+Subtraction leaves the voice as it was, where a notch filter would also take what the voice has at those
+frequencies.
+"""
+
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import scipy.fft
+from numpy.lib.stride_tricks import sliding_window_view
+
+from vocalsift.base.arrays import BoolArray, FloatArray
+from vocalsift.features.framing import FRAME_RATE, Signal, frame_length, hop_length, runs
+
+MAINS = (50, 60)
+# The mains may be this many Hz off, or a recorder's clock may make it seem so.
+DRIFT = 0.5
+# Hum is looked for in the first few harmonics, and then measured in all of these.
+SEARCHED, HARMONICS = 6, 40
+# The harmonics are measured this many times a second, each time over two periods.
+BLOCK_RATE = 50
+# Hum is taken as constant for at most this long. In less than the shortest, a vowel could pass for it.
+LONGEST_SECONDS, SHORTEST_SECONDS = 8, 0.3
+# A harmonic counts if its power is this many times what chance would give.
+SIGNIFICANT = 14
+# Hum with a smaller share of the recording's power (50 dB under it) is left alone.
+NEGLIGIBLE = 1e-5
+REFINEMENTS = 6
+TABLE_LENGTH = 4096
+TINY = 1e-20
+
+
+class Hum(NamedTuple):
+    """Hum from sample `start` to `stop`: the sum over k ≥ 1 of Re(amplitudes[k−1]·exp(2πik·frequency·t)).
+
+    The time t counts from `start`.
+    """
+
+    start: int
+    stop: int
+    frequency: float
+    amplitudes: np.ndarray
+
+    @property
+    def power(self) -> float:
+        return float(np.sum(np.abs(self.amplitudes) ** 2) / 2)
+
+    def samples(self, start: int, stop: int, rate: int) -> FloatArray:
+        period = scipy.fft.irfft(np.concatenate(([0], self.amplitudes / 2)), TABLE_LENGTH, norm="forward")
+        cycles = (np.arange(start, stop) - self.start) * (self.frequency / rate)
+        place = (cycles - np.floor(cycles)) * TABLE_LENGTH
+        below = place.astype(np.int64)
+        slope = np.roll(period, -1) - period
+        return (period[below] + (place - below) * slope[below]).astype(np.float32)
+
+
+def find_hum(signal: Signal, rate: int, power: FloatArray, sounding: BoolArray) -> list[Hum]:
+    """Return the hum of each piece that has one, in order. `power` and `sounding` have a value for each frame."""
+    hop = hop_length(rate)
+    found = []
+    for first, last in _pieces(sounding):
+        start = first * hop
+        stop = last * hop
+        if last == len(sounding):
+            stop = len(signal)
+        elif not sounding[last]:
+            stop += frame_length(rate) - hop
+        samples = signal[start:stop]
+        frequency = _search(samples, rate, NEGLIGIBLE * float(power[first:last].mean()))
+        if frequency is None:
+            continue
+        hum = Hum(start, stop, *_fit(samples, rate, frequency))
+        # What is missing from some frames is no mains hum, and subtracting it would add it there.
+        if hum.power > 0 and np.mean(power[first:last] < hum.power / 3) < 0.03:
+            found.append(hum)
+    return found
+
+
+def _pieces(sounding: BoolArray) -> list[tuple[int, int]]:
+    """Cut the frames between stretches of digital silence into equal pieces that are short enough."""
+    pieces: list[tuple[int, int]] = []
+    for first, last in zip(*runs(sounding), strict=True):
+        if last - first >= SHORTEST_SECONDS * FRAME_RATE:
+            count = -(-(last - first) // (LONGEST_SECONDS * FRAME_RATE))
+            pieces += pairwise(int(first + (last - first) * part // count) for part in range(count + 1))
+    return pieces
+
+
+def _basis(rate: int, frequency: float, n_harmonics: int) -> FloatArray:
+    """Return the matrix from two periods to their harmonics' amplitudes, as pairs of real and imaginary parts.
+
+    Under a Hann window of that length no harmonic leaks into another, and neither does a DC offset.
+    """
+    cycles = np.arange(np.ceil(2 * rate / frequency)) * frequency / rate
+    window = np.sin(np.pi * cycles / 2) ** 2
+    waves = np.exp(-2j * np.pi * np.outer(cycles, np.arange(1, n_harmonics + 1)))
+    return (waves * (2 * window / window.sum())[:, None]).astype(np.complex64).view(np.float32)
+
+
+def _block_amplitudes(samples: FloatArray, rate: int, basis: FloatArray) -> np.ndarray:
+    """Return complex amplitudes shaped (blocks, harmonics), with phases counted from each block's start."""
+    blocks = sliding_window_view(samples, len(basis))[:: rate // BLOCK_RATE]
+    return (np.ascontiguousarray(blocks) @ basis).view(np.complex64)
+
+
+@cache
+def _search_basis(rate: int) -> FloatArray:
+    bases = [_basis(rate, mains, SEARCHED) for mains in MAINS]
+    return np.hstack([np.pad(basis, ((0, len(bases[0]) - len(basis)), (0, 0))) for basis in bases])
+
+
+@cache
+def _search_grid(n_bins: int) -> tuple[FloatArray, np.ndarray]:
+    """Return frequencies shaped (mains, trials), and the bin of each harmonic, shaped (mains, SEARCHED, trials)."""
+    step = BLOCK_RATE / n_bins / SEARCHED
+    frequencies = np.array(MAINS)[:, None] + step * np.arange(-round(DRIFT / step), round(DRIFT / step) + 1)
+    harmonics = np.arange(1, SEARCHED + 1)[:, None] * frequencies[:, None]
+    return frequencies, np.rint(harmonics * n_bins / BLOCK_RATE).astype(np.int64) % n_bins
+
+
+def _search(samples: FloatArray, rate: int, least_power: float) -> float | None:
+    """Return the frequency near 50 or 60 Hz at which some harmonic keeps its phase throughout, if there is one."""
+    amplitudes = _block_amplitudes(samples, rate, _search_basis(rate)).T
+    power = amplitudes.real**2 + amplitudes.imag**2
+    quiet = np.sort(power)[:, power.shape[1] // 5, None]
+    audible = quiet[:, 0] / 2 > least_power
+    if not audible.any():
+        return None
+    # Blocks that the voice fills count for less.
+    weighted = amplitudes * (np.sqrt(quiet) / np.maximum(power, quiet + TINY))
+    n_bins = 2 << power.shape[1].bit_length()
+    chance = np.sum(np.abs(weighted) ** 2, axis=1) + TINY
+    evidence = np.abs(scipy.fft.fft(weighted, n_bins)) ** 2 * (audible / chance)[:, None]
+    frequencies, bins = _search_grid(n_bins)
+    evidence = evidence[np.arange(len(evidence)).reshape(len(MAINS), SEARCHED, 1), bins]
+    if evidence.max() < min(SIGNIFICANT, 0.7 * power.shape[1]):
+        return None
+    return float(frequencies.flat[np.sum(evidence**2, axis=1).argmax()])
+
+
+def _fit(samples: FloatArray, rate: int, frequency: float) -> tuple[float, np.ndarray]:
+    """Return the exact frequency and the amplitudes, by least squares that trust a block as little else is in it."""
+    basis = _basis(rate, frequency, HARMONICS)
+    measured = _block_amplitudes(samples, rate, basis).astype(np.complex128)
+    starts = np.arange(len(measured))[:, None] / BLOCK_RATE
+    centres = starts + 1 / frequency
+    radians = 2 * np.pi * np.arange(1, HARMONICS + 1)
+    measured *= np.exp(-1j * frequency * radians * starts)
+    amplitudes = np.zeros(HARMONICS, dtype=np.complex128)
+    for _ in range(REFINEMENTS):
+        weights = _weights(measured - amplitudes)
+        total = weights.sum(axis=0)
+        amplitudes = np.sum(weights * measured, axis=0) / total
+        significant = np.abs(amplitudes) ** 2 * total > SIGNIFICANT
+        # A wrong frequency shows as a phase that grows with time: one step of Gauss and Newton.
+        middle = np.sum(weights * centres, axis=0) / total
+        slope = 1j * radians * (centres - middle) * amplitudes * significant
+        curvature = np.sum(weights * np.abs(slope) ** 2) + TINY
+        shift = np.sum(weights * (slope.conj() * (measured - amplitudes)).real) / curvature
+        # Rounded as it will be stored.
+        shift = float(np.float32(frequency + np.clip(shift, -DRIFT, DRIFT))) - frequency
+        frequency += shift
+        measured *= np.exp(-1j * shift * radians * centres)
+        amplitudes *= np.exp(-1j * shift * radians * middle)
+    return frequency, (amplitudes * significant).astype(np.complex64)
+
+
+def _weights(residuals: np.ndarray) -> FloatArray:
+    """Return the inverse of the power round each block, capped so that no few blocks decide alone."""
+    power = np.pad(np.abs(residuals) ** 2, ((1, 1), (0, 0)), mode="edge")
+    nearby = (power[:-2] + power[1:-1] + power[2:]) / 3
+    return 1 / np.maximum(nearby, np.sort(nearby, axis=0)[len(nearby) // 10] + TINY)

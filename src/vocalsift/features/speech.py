@@ -1,0 +1,201 @@
+"""Find the speech in a recording, and give the feature sets nothing else.
+
+`survey` does what is done once for each frame, and `Survey.speech` finds the speech in any stretch of those
+frames. `find_speech` is both, for one utterance. `isolate` then cuts the speech out of the raw signal.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from vocalsift.base.arrays import FloatArray, IntArray
+from vocalsift.features.cleaning import Cleaned
+from vocalsift.features.clicks import find_clicks
+from vocalsift.features.endpoints import find_endpoints
+from vocalsift.features.framing import FRAME_RATE, Signal, frame_length, hop_length, runs
+from vocalsift.features.hum import HARMONICS, Hum, find_hum
+from vocalsift.features.pitch import pitch_candidates, track_pitch
+from vocalsift.features.voicing import POWER_FLOOR, Voicing, frame_power
+
+# Signals are read in blocks of this many samples, and speech that fits in one is held in memory.
+BLOCK = 1 << 20
+# Hum with nothing within 20 dB of it is the recording's subject, such as a test tone, and stays.
+ONLY_HUM = 0.01
+# float32 holds whole numbers exactly only up to 2²⁴, so sample numbers are stored as two digits to this base.
+_BASE = 1 << 16
+
+
+class Speech(NamedTuple):
+    """Where the speech of a recording is, and what disturbs it.
+
+    `voicing` covers the speech and its margin, which start at frame `first_frame` of the recording. `peak` is
+    the largest magnitude among the speech's cleaned samples.
+    """
+
+    voicing: Voicing
+    first_frame: int
+    peak: float
+    offset: float
+    hums: list[Hum]
+    clicks: IntArray
+
+    def to_array(self) -> FloatArray:
+        """Return everything on one axis."""
+        places = [self.first_frame, len(self.voicing.power), *self.clicks]
+        for hum in self.hums:
+            places += [hum.start, hum.stop]
+        parts = [
+            [self.peak, self.offset, len(self.clicks), len(self.hums)],
+            *np.divmod(places, _BASE),
+            *(np.append(hum.frequency, hum.amplitudes.view(np.float32)) for hum in self.hums),
+            *self.voicing,
+        ]
+        return np.concatenate(parts, dtype=np.float32)
+
+    @classmethod
+    def from_array(cls, array: FloatArray) -> "Speech":
+        peak, offset = array[:2].tolist()
+        n_clicks, n_hums = array[2:4].astype(np.int64)
+        sizes = [2 * (2 + n_clicks + 2 * n_hums), n_hums * (1 + 2 * HARMONICS)]
+        digits, waves, contours = np.split(array[4:].copy(), np.cumsum(sizes))
+        high, low = digits.astype(np.int64).reshape(2, -1)
+        (first_frame, n_frames), clicks, spans = np.split(high * _BASE + low, [2, 2 + n_clicks])
+        hums = [
+            Hum(int(start), int(stop), float(wave[0]), wave[1:].view(np.complex64))
+            for (start, stop), wave in zip(spans.reshape(-1, 2), waves.reshape(-1, 1 + 2 * HARMONICS), strict=True)
+        ]
+        return cls(Voicing.from_array(contours.reshape(-1, n_frames)), int(first_frame), peak, offset, hums, clicks)
+
+
+class Isolated(NamedTuple):
+    """The input of every feature set. Its frame 0 is frame `first_frame` of the recording."""
+
+    signal: Signal
+    voicing: Voicing
+    first_frame: int
+
+
+@dataclass(frozen=True)
+class Survey:
+    """A whole recording, cleaned, with each frame's power and pitch candidates."""
+
+    signal: Cleaned
+    power: FloatArray
+    candidates: FloatArray
+    f0_min: float
+    f0_max: float
+
+    def speech(
+        self, first: int, last: int, *, threshold: float, range_db: float, min_run: int, min_frames: int, margin: float
+    ) -> Speech:
+        """Return the speech in the frames from `first` up to `last`."""
+        power = self.power[first:last]
+        decibels = 10 * np.log10(power)
+        limits = {"f0_min": self.f0_min, "f0_max": self.f0_max, "threshold": threshold}
+        periodic = track_pitch(self.candidates, first + np.arange(len(power)), **limits).periodic
+        ends = find_endpoints(decibels, periodic, range_db=range_db, min_run=min_run)
+
+        loud = np.zeros(len(power), dtype=bool)
+        loud[ends.first : ends.last] = decibels[ends.first : ends.last] >= ends.level - range_db
+        frames = np.flatnonzero(loud)
+        f0, periodicity = np.zeros((2, len(power)), dtype=np.float32)
+        voiced = np.zeros_like(loud)
+        f0[frames], periodicity[frames], voiced[frames] = track_pitch(self.candidates, first + frames, **limits)
+        starts, stops = runs(voiced)
+        voiced[voiced] = np.repeat(stops - starts >= min_run, stops - starts)
+        voicing = Voicing(power, f0, periodicity, voiced, voiced if voiced.sum() >= min_frames else loud)
+
+        extra = round(margin * FRAME_RATE)
+        start = max(frames[0] - extra, 0)
+        offset, peak = _offset_and_peak(_frames_of(self.signal, first + frames[0], first + frames[-1] + 1))
+        return Speech(
+            voicing.between(start, frames[-1] + 1 + extra),
+            int(first + start),
+            peak,
+            offset,
+            list(self.signal.hums),
+            self.signal.clicks,
+        )
+
+
+def survey(signal: Signal, rate: int, *, f0_min: float, f0_max: float) -> Survey:
+    """Find the hum and the clicks of `signal`, and measure each frame without them."""
+    power = frame_power(signal, rate)
+    hums = find_hum(signal, rate, power, power > np.float32(POWER_FLOOR))
+    offset = sum(float(block.sum(dtype=np.float64)) for block in _blocks(signal)) / len(signal)
+    cleaned = Cleaned(signal, rate, 0, len(signal), offset, hums, np.empty(0, dtype=np.int64))
+    if hums:
+        remaining = frame_power(cleaned, rate)
+        if remaining.max() < ONLY_HUM * max(hum.power for hum in hums):
+            cleaned = replace(cleaned, hums=[])
+        else:
+            power = remaining
+    cleaned = replace(cleaned, clicks=find_clicks(cleaned, rate))
+    if len(cleaned.clicks):
+        power = frame_power(cleaned, rate)
+    return Survey(cleaned, power, pitch_candidates(cleaned, rate, f0_min=f0_min, f0_max=f0_max), f0_min, f0_max)
+
+
+def find_speech(
+    signal: Signal,
+    rate: int,
+    *,
+    f0_min: float,
+    f0_max: float,
+    threshold: float,
+    range_db: float,
+    min_run: int,
+    min_frames: int,
+    margin: float = 0.0,
+) -> Speech:
+    """Find the speech of one utterance. `signal` must hold at least one frame.
+
+    Its frames are loud if they lie within `range_db` of its loudest, and voiced if they also belong to a periodic
+    run of `min_run` frames. With fewer than `min_frames` of those, as in a whisper, all the loud frames are kept
+    instead: dropping hard utterances would flatter a result. Up to `margin` seconds of the pauses before and
+    after it stay with the speech.
+    """
+    surveyed = survey(signal, rate, f0_min=f0_min, f0_max=f0_max)
+    return surveyed.speech(
+        0,
+        len(surveyed.power),
+        threshold=threshold,
+        range_db=range_db,
+        min_run=min_run,
+        min_frames=min_frames,
+        margin=margin,
+    )
+
+
+def isolate(signal: Signal, rate: int, speech: Speech, gain: float = 1.0) -> Isolated:
+    """Return the speech of the raw `signal`, cleaned and multiplied by `gain`."""
+    whole = Cleaned(signal, rate, 0, len(signal), speech.offset, speech.hums, speech.clicks, gain)
+    part = _frames_of(whole, speech.first_frame, speech.first_frame + len(speech.voicing.power))
+    samples = part[:] if len(part) <= BLOCK else part
+    # Measured again, since power that lay under its floor cannot be scaled.
+    voicing = speech.voicing if gain == 1 else speech.voicing._replace(power=frame_power(samples, rate))
+    return Isolated(samples, voicing, speech.first_frame)
+
+
+def _frames_of(signal: Cleaned, first: int, last: int) -> Cleaned:
+    hop = hop_length(signal.rate)
+    return replace(signal, start=int(first * hop), stop=int((last - 1) * hop + frame_length(signal.rate)))
+
+
+def _blocks(signal: Signal) -> Iterator[FloatArray]:
+    return (signal[start : start + BLOCK] for start in range(0, len(signal), BLOCK))
+
+
+def _offset_and_peak(signal: Cleaned) -> tuple[float, float]:
+    """Return the mean of the samples with their offset left in, and their largest distance from it."""
+    total = 0.0
+    lowest = np.inf
+    highest = -np.inf
+    for block in _blocks(replace(signal, offset=0.0)):
+        total += float(block.sum(dtype=np.float64))
+        lowest = min(lowest, float(block.min()))
+        highest = max(highest, float(block.max()))
+    mean = total / len(signal)
+    return float(np.float32(mean)), float(np.float32(max(highest - mean, mean - lowest)))

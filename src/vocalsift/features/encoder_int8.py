@@ -10,6 +10,7 @@ import math
 from typing import Any
 
 import numpy as np
+import torch
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
@@ -23,6 +24,7 @@ PAIRS = BLOCK // 2
 TILE_ROWS = 6
 TILE_COLUMNS = 32
 LANES = 16
+FLOATS_PER_CACHE_LINE = 16
 
 # The instruction saturates unless two products fit in 16 bits, which leaves the weights seven: 2 · 255 · 63 < 2¹⁵.
 LARGEST_INPUT = 127
@@ -53,7 +55,7 @@ class Int8Matrix:
         codes = np.empty((n_tiles, n_blocks, TILE_ROWS, PAIRS), dtype=np.uint32)
         scales = np.zeros((n_tiles, n_blocks, TILE_ROWS), dtype=np.float32)
         _quantise_inputs(np.ascontiguousarray(inputs), codes, scales)
-        out = np.empty((n_tiles * TILE_ROWS, len(self.bias)), dtype=np.float32)
+        out = torch.empty((n_tiles * TILE_ROWS, len(self.bias))).numpy()  # torch starts it on a cache line
         _multiply(codes, scales, self.codes, self.scales, self.starts, self.bias, out)
         return out[: len(inputs)]
 
@@ -80,7 +82,7 @@ def _quantise_weights(weights: FloatArray, codes: IntArray, scales: FloatArray, 
             total = 0
             for pair in range(PAIRS):
                 for member in range(2):
-                    code = np.int32(np.rint(values[2 * pair + member] / step))
+                    code = np.int32(np.rint(values[member * PAIRS + pair] / step))
                     codes[panel, block, pair, column, member] = code
                     total += code
             scales[panel, block, column] = step
@@ -99,8 +101,8 @@ def _quantise_inputs(inputs: FloatArray, codes: IntArray, scales: FloatArray) ->
             scales[tile, block, place] = step
             pairs = codes[tile, block, place]
             for pair in range(PAIRS):
-                low = np.int32(values[2 * pair] / step + np.float32(INPUT_OFFSET + 0.5))
-                high = np.int32(values[2 * pair + 1] / step + np.float32(INPUT_OFFSET + 0.5))
+                low = np.int32(values[pair] / step + np.float32(INPUT_OFFSET + 0.5))
+                high = np.int32(values[PAIRS + pair] / step + np.float32(INPUT_OFFSET + 0.5))
                 pairs[pair] = (low | high << 8) * 0x10001
 
 
@@ -119,6 +121,8 @@ def _multiply(
         first = np.uint64(panel * TILE_COLUMNS)
         for tile in range(len(inputs)):
             for row in range(TILE_ROWS):
+                for column in range(0, TILE_COLUMNS, FLOATS_PER_CACHE_LINE):
+                    _prefetch(out[tile * TILE_ROWS + row], panel * TILE_COLUMNS + column)
                 for column in range(TILE_COLUMNS):
                     sums[row, column] = bias[first + np.uint64(column)]
             for block in range(inputs.shape[1]):
@@ -133,6 +137,21 @@ def _multiply(
             for row in range(TILE_ROWS):
                 for column in range(TILE_COLUMNS):
                     out[tile * TILE_ROWS + row, first + np.uint64(column)] = sums[row, column]
+
+
+@intrinsic
+def _prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start to fetch array[index] into the cache, so that a later store need not wait for it."""
+
+    def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        address = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+        to_write, keep_close, is_data = map(cgutils.int32_t, (1, 3, 1))
+        builder.call(prefetch, [builder.bitcast(address, cgutils.voidptr_t), to_write, keep_close, is_data])
+        return context.get_dummy_value()
+
+    return types.none(array, index), emit
 
 
 _BYTES = ir.VectorType(ir.IntType(8), 2 * LANES)

@@ -97,7 +97,8 @@ class _Layer(NamedTuple):
         width = hidden.shape[1:]
         projected = self.query_key_value(layer_norm(hidden, width, *self.attention_norm))
         hidden += self.attention_output(torch.cat([self._attend(window) for window in projected.split(lengths)]))
-        hidden += self.contract(gelu(self.expand(layer_norm(hidden, width, *self.feed_forward_norm))))
+        expanded = self.expand(layer_norm(hidden, width, *self.feed_forward_norm))
+        hidden += self.contract(torch.ops.aten.gelu_(expanded))
 
     def _attend(self, projected: Tensor) -> Tensor:
         query, key, value = projected.unflatten(1, (3, 1, self.n_heads, -1)).permute(1, 2, 3, 0, 4)

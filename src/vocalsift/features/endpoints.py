@@ -6,7 +6,8 @@ import numpy as np
 
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
 from vocalsift.features.framing import HOPS_PER_FRAME, runs
-from vocalsift.features.voicing import POWER_FLOOR
+from vocalsift.features.pitch import Pitch
+from vocalsift.features.voicing import NO_POWER
 
 # All lengths are in frames. A run is sustained, as a vowel is and a bump is not, if it stays this long
 # within this many dB of its own peak.
@@ -23,6 +24,11 @@ BUMP_DB = 10
 BACKGROUND, STEADY_DB, ABOVE_BACKGROUND_DB = 20, 3, 5
 # Speech with a smaller share of its strong frames in sustained voiced runs is taken as whispered.
 WHISPERED = 0.25
+# Hum of 50 and of 60 Hz repeats every 10 frames. A drone is a level that does so this closely for this long,
+# this far under the loudest sound.
+MAINS_CYCLE, DRONE_TOLERANCE_DB, DRONE, DRONE_DEPTH_DB = 10, 0.5, 30, 10
+DRONE_F0 = 130
+SILENT_DB = 10 * np.log10(NO_POWER)
 
 
 class Endpoints(NamedTuple):
@@ -55,6 +61,33 @@ class Runs(NamedTuple):
         return Runs(self.starts[chosen], self.stops[chosen], self.peaks[chosen], self.sustained[chosen])
 
 
+def without_drones(decibels: FloatArray, pitch: Pitch) -> FloatArray:
+    """Return `decibels` with silence in place of hum that fills only a pause, and so could not be subtracted."""
+    is_low = pitch.periodic & (pitch.f0 < DRONE_F0) & (decibels < _loudest_held(decibels) - DRONE_DEPTH_DB)
+    repeats = np.abs(decibels[MAINS_CYCLE:] - decibels[:-MAINS_CYCLE]) < DRONE_TOLERANCE_DB
+    starts, stops = runs(repeats & is_low[MAINS_CYCLE:])
+    is_long = stops - starts >= DRONE
+    silenced = decibels.copy()
+    for start, stop in zip(starts[is_long], stops[is_long], strict=True):
+        silenced[max(start - HOPS_PER_FRAME, 0) : stop + MAINS_CYCLE + HOPS_PER_FRAME] = SILENT_DB
+    return silenced
+
+
+def loud_frames(decibels: FloatArray, ends: Endpoints, *, range_db: float, margin: int) -> BoolArray:
+    """Return the frames within `range_db` of the speech's level, among its own and the `margin` round them.
+
+    In the margin, a sound that is too loud for the speech is a bump, and does not count.
+    """
+    loud = decibels >= ends.level - range_db
+    loud[: max(ends.first - margin, 0)] = False
+    loud[ends.last + margin :] = False
+    if margin:
+        found = Runs.of(loud, decibels)
+        loud[loud] = np.repeat(found.peaks < ends.level + BUMP_DB, found.stops - found.starts)
+        loud[ends.first : ends.last] = decibels[ends.first : ends.last] >= ends.level - range_db
+    return loud
+
+
 def find_endpoints(decibels: FloatArray, periodic: BoolArray, *, range_db: float, min_run: int) -> Endpoints:
     """Return the stretch from the first voiced run of the speech to its last, with the consonants round them.
 
@@ -79,7 +112,7 @@ def find_endpoints(decibels: FloatArray, periodic: BoolArray, *, range_db: float
 
 def background(decibels: FloatArray) -> float:
     """Return the level of the steady noise under these frames, or −∞ if there is none."""
-    ordered = np.sort(decibels[decibels > 10 * np.log10(2 * POWER_FLOOR)])
+    ordered = np.sort(decibels[decibels > SILENT_DB + 1])
     steady = np.flatnonzero(ordered[BACKGROUND:] - ordered[:-BACKGROUND] < STEADY_DB)
     # The few frames that overlap digital silence may lie lower.
     return float(ordered[steady[0] + BACKGROUND // 2]) if len(steady) and steady[0] <= 2 * HOPS_PER_FRAME else -np.inf

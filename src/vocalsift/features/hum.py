@@ -14,6 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from vocalsift.base.arrays import BoolArray, FloatArray
 from vocalsift.features.framing import FRAME_RATE, Signal, frame_length, hop_length, runs
+from vocalsift.features.voicing import NO_POWER
 
 MAINS = (50, 60)
 # The mains may be this many Hz off, or a recorder's clock may make it seem so.
@@ -28,6 +29,8 @@ LONGEST_SECONDS, SHORTEST_SECONDS = 8, 0.3
 SIGNIFICANT = 14
 # Hum with a smaller share of the recording's power (50 dB under it) is left alone.
 NEGLIGIBLE = 1e-5
+# A sound that strays from the fit this much more in level than in phase is a note that swells or fades.
+SWELLING = 20
 REFINEMENTS = 6
 TABLE_LENGTH = 4096
 TINY = 1e-20
@@ -57,9 +60,10 @@ class Hum(NamedTuple):
         return (period[below] + (place - below) * slope[below]).astype(np.float32)
 
 
-def find_hum(signal: Signal, rate: int, power: FloatArray, sounding: BoolArray) -> list[Hum]:
-    """Return the hum of each piece that has one, in order. `power` and `sounding` have a value for each frame."""
+def find_hum(signal: Signal, rate: int, power: FloatArray) -> list[Hum]:
+    """Return the hum of each piece that has one, in order. `power` is that of each frame."""
     hop = hop_length(rate)
+    sounding = power > 2 * NO_POWER
     found = []
     for first, last in _pieces(sounding):
         start = first * hop
@@ -165,7 +169,11 @@ def _fit(samples: FloatArray, rate: int, frequency: float) -> tuple[float, np.nd
         frequency += shift
         measured *= np.exp(-1j * shift * radians * centres)
         amplitudes *= np.exp(-1j * shift * radians * middle)
-    return frequency, (amplitudes * significant).astype(np.complex64)
+    amplitudes *= significant
+    strays = (measured - amplitudes) * amplitudes.conj()
+    if np.sum(strays.real**2) > SWELLING * np.sum(strays.imag**2):
+        amplitudes[:] = 0
+    return frequency, amplitudes.astype(np.complex64)
 
 
 def _weights(residuals: np.ndarray) -> FloatArray:

@@ -4,25 +4,26 @@
 frames. `find_speech` is both, for one utterance. `isolate` then cuts the speech out of the raw signal.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.features.cleaning import Cleaned
 from vocalsift.features.clicks import find_clicks
-from vocalsift.features.endpoints import find_endpoints
+from vocalsift.features.endpoints import find_endpoints, loud_frames, without_drones
 from vocalsift.features.framing import FRAME_RATE, Signal, frame_length, hop_length, runs
 from vocalsift.features.hum import HARMONICS, Hum, find_hum
-from vocalsift.features.pitch import pitch_candidates, track_pitch
+from vocalsift.features.pitch import Pitch, pitch_candidates, track_pitch
 from vocalsift.features.voicing import POWER_FLOOR, Voicing, frame_power
 
 # Signals are read in blocks of this many samples, and speech that fits in one is held in memory.
 BLOCK = 1 << 20
-# Hum with nothing within 20 dB of it is the recording's subject, such as a test tone, and stays.
-ONLY_HUM = 0.01
+# Hum stays if what remains without it lies 20 dB under it, or never rises 5 dB above its own median.
+FAINT_REMAINDER = 0.01
+STEADY_REMAINDER = 3.0
 # float32 holds whole numbers exactly only up to 2²⁴, so sample numbers are stored as two digits to this base.
 _BASE = 1 << 16
 
@@ -38,7 +39,7 @@ class Speech(NamedTuple):
     first_frame: int
     peak: float
     offset: float
-    hums: list[Hum]
+    hums: Sequence[Hum]
     clicks: IntArray
 
     def to_array(self) -> FloatArray:
@@ -77,6 +78,24 @@ class Isolated(NamedTuple):
     first_frame: int
 
 
+class Criteria(NamedTuple):
+    """The `voicing` settings.
+
+    A frame is loud if it lies within `range_db` of the speech's loudest, and voiced if it also belongs to a run of
+    `min_run` frames whose correlation passes `threshold`. With fewer than `min_frames` of those, as in a whisper, all
+    the loud frames are kept instead: dropping hard utterances would flatter a result. What lies up to `margin`
+    seconds before and after the speech is taken as part of the utterance.
+    """
+
+    f0_min: float
+    f0_max: float
+    threshold: float
+    range_db: float
+    min_run: int
+    min_frames: int
+    margin: float = 0.0
+
+
 @dataclass(frozen=True)
 class Survey:
     """A whole recording, cleaned, with each frame's power and pitch candidates."""
@@ -84,99 +103,78 @@ class Survey:
     signal: Cleaned
     power: FloatArray
     candidates: FloatArray
-    f0_min: float
-    f0_max: float
+    criteria: Criteria
 
-    def speech(
-        self, first: int, last: int, *, threshold: float, range_db: float, min_run: int, min_frames: int, margin: float
-    ) -> Speech:
-        """Return the speech in the frames from `first` up to `last`."""
+    def speech(self, first: int = 0, last: int | None = None) -> Speech:
+        """Return the speech in the frames from `first` up to `last`, as if they were a recording of their own."""
+        criteria = self.criteria
         power = self.power[first:last]
-        decibels = 10 * np.log10(power)
-        limits = {"f0_min": self.f0_min, "f0_max": self.f0_max, "threshold": threshold}
-        periodic = track_pitch(self.candidates, first + np.arange(len(power)), **limits).periodic
-        ends = find_endpoints(decibels, periodic, range_db=range_db, min_run=min_run)
+        pitch = self._pitch(first + np.arange(len(power)))
+        decibels = without_drones(10 * np.log10(power), pitch)
+        ends = find_endpoints(decibels, pitch.periodic, range_db=criteria.range_db, min_run=criteria.min_run)
+        margin = round(criteria.margin * FRAME_RATE)
+        loud = loud_frames(decibels, ends, range_db=criteria.range_db, margin=margin)
 
-        loud = np.zeros(len(power), dtype=bool)
-        loud[ends.first : ends.last] = decibels[ends.first : ends.last] >= ends.level - range_db
         frames = np.flatnonzero(loud)
         f0, periodicity = np.zeros((2, len(power)), dtype=np.float32)
         voiced = np.zeros_like(loud)
-        f0[frames], periodicity[frames], voiced[frames] = track_pitch(self.candidates, first + frames, **limits)
+        f0[frames], periodicity[frames], voiced[frames] = self._pitch(first + frames)
         starts, stops = runs(voiced)
-        voiced[voiced] = np.repeat(stops - starts >= min_run, stops - starts)
-        voicing = Voicing(power, f0, periodicity, voiced, voiced if voiced.sum() >= min_frames else loud)
+        voiced[voiced] = np.repeat(stops - starts >= criteria.min_run, stops - starts)
+        voicing = Voicing(power, f0, periodicity, voiced, voiced if voiced.sum() >= criteria.min_frames else loud)
 
-        extra = round(margin * FRAME_RATE)
-        start = max(frames[0] - extra, 0)
-        offset, peak = _offset_and_peak(_frames_of(self.signal, first + frames[0], first + frames[-1] + 1))
-        return Speech(
-            voicing.between(start, frames[-1] + 1 + extra),
-            int(first + start),
-            peak,
-            offset,
-            list(self.signal.hums),
-            self.signal.clicks,
+        start = max(ends.first - margin, 0)
+        offset, peak = _offset_and_peak(_frames_of(self.signal, first + ends.first, first + ends.last))
+        voicing = voicing.between(start, ends.last + margin)
+        return Speech(voicing, first + start, peak, offset, self.signal.hums, self.signal.clicks)
+
+    def _pitch(self, frames: IntArray) -> Pitch:
+        criteria = self.criteria
+        return track_pitch(
+            self.candidates, frames, f0_min=criteria.f0_min, f0_max=criteria.f0_max, threshold=criteria.threshold
         )
 
 
-def survey(signal: Signal, rate: int, *, f0_min: float, f0_max: float) -> Survey:
-    """Find the hum and the clicks of `signal`, and measure each frame without them."""
+def survey(signal: Signal, rate: int, **settings: Any) -> Survey:
+    """Find the hum and the clicks of `signal`, and measure each frame without them.
+
+    `signal` must hold at least one frame, and `settings` are the fields of `Criteria`.
+    """
+    criteria = Criteria(**settings)
     power = frame_power(signal, rate)
-    hums = find_hum(signal, rate, power, power > np.float32(POWER_FLOOR))
     offset = sum(float(block.sum(dtype=np.float64)) for block in _blocks(signal)) / len(signal)
-    cleaned = Cleaned(signal, rate, 0, len(signal), offset, hums, np.empty(0, dtype=np.int64))
-    if hums:
+    cleaned = Cleaned(signal, rate, 0, len(signal), offset, find_hum(signal, rate, power), np.empty(0, dtype=np.int64))
+    if cleaned.hums:
         remaining = frame_power(cleaned, rate)
-        if remaining.max() < ONLY_HUM * max(hum.power for hum in hums):
+        if _is_only_hum(cleaned.hums, remaining):
             cleaned = replace(cleaned, hums=[])
         else:
             power = remaining
     cleaned = replace(cleaned, clicks=find_clicks(cleaned, rate))
     if len(cleaned.clicks):
         power = frame_power(cleaned, rate)
-    return Survey(cleaned, power, pitch_candidates(cleaned, rate, f0_min=f0_min, f0_max=f0_max), f0_min, f0_max)
+    candidates = pitch_candidates(cleaned, rate, f0_min=criteria.f0_min, f0_max=criteria.f0_max)
+    return Survey(cleaned, power, candidates, criteria)
 
 
-def find_speech(
-    signal: Signal,
-    rate: int,
-    *,
-    f0_min: float,
-    f0_max: float,
-    threshold: float,
-    range_db: float,
-    min_run: int,
-    min_frames: int,
-    margin: float = 0.0,
-) -> Speech:
-    """Find the speech of one utterance. `signal` must hold at least one frame.
-
-    Its frames are loud if they lie within `range_db` of its loudest, and voiced if they also belong to a periodic
-    run of `min_run` frames. With fewer than `min_frames` of those, as in a whisper, all the loud frames are kept
-    instead: dropping hard utterances would flatter a result. Up to `margin` seconds of the pauses before and
-    after it stay with the speech.
-    """
-    surveyed = survey(signal, rate, f0_min=f0_min, f0_max=f0_max)
-    return surveyed.speech(
-        0,
-        len(surveyed.power),
-        threshold=threshold,
-        range_db=range_db,
-        min_run=min_run,
-        min_frames=min_frames,
-        margin=margin,
-    )
+def find_speech(signal: Signal, rate: int, **settings: Any) -> Speech:
+    """Find the speech of one utterance. There always is some: `why_not_speech` tells whether it is real."""
+    return survey(signal, rate, **settings).speech()
 
 
 def isolate(signal: Signal, rate: int, speech: Speech, gain: float = 1.0) -> Isolated:
     """Return the speech of the raw `signal`, cleaned and multiplied by `gain`."""
     whole = Cleaned(signal, rate, 0, len(signal), speech.offset, speech.hums, speech.clicks, gain)
     part = _frames_of(whole, speech.first_frame, speech.first_frame + len(speech.voicing.power))
-    samples = part[:] if len(part) <= BLOCK else part
-    # Measured again, since power that lay under its floor cannot be scaled.
-    voicing = speech.voicing if gain == 1 else speech.voicing._replace(power=frame_power(samples, rate))
-    return Isolated(samples, voicing, speech.first_frame)
+    power = np.maximum(speech.voicing.power * np.float32(gain**2), np.float32(POWER_FLOOR))
+    return Isolated(part[:] if len(part) <= BLOCK else part, speech.voicing._replace(power=power), speech.first_frame)
+
+
+def _is_only_hum(hums: Sequence[Hum], remaining: FloatArray) -> bool:
+    """Tell whether the hum is the recording's subject, such as a test tone, by the frames' power without it."""
+    share = remaining.max() / max(hum.power for hum in hums)
+    is_steady = remaining.max() < STEADY_REMAINDER * np.median(remaining)
+    return bool(share < FAINT_REMAINDER or is_steady)
 
 
 def _frames_of(signal: Cleaned, first: int, last: int) -> Cleaned:

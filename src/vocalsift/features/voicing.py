@@ -8,7 +8,9 @@ from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
 from vocalsift.features.framing import CHUNK, HOPS_PER_FRAME, Signal, count_frames, hop_length
 from vocalsift.kernels.lanes import kernel
 
+# The feature sets see no lower power than the first. The second marks digital silence.
 POWER_FLOOR = 1e-10
+NO_POWER = 1e-15
 
 
 class Voicing(NamedTuple):
@@ -42,7 +44,7 @@ class Voicing(NamedTuple):
 
 
 def frame_power(signal: Signal, rate: int) -> FloatArray:
-    """Return each frame's variance, which a DC offset does not change."""
+    """Return each frame's variance, which a DC offset does not change, and at least `NO_POWER`."""
     hop = hop_length(rate)
     power = np.empty(count_frames(len(signal), rate), dtype=np.float32)
     for first in range(0, len(power), CHUNK):
@@ -60,4 +62,4 @@ def _variances(samples: FloatArray, hop: int, out: FloatArray) -> None:
             value = np.float64(frame[n])
             plain += value
             squares += value * value
-        out[t] = max(squares / len(frame) - (plain / len(frame)) ** 2, POWER_FLOOR)
+        out[t] = max(squares / len(frame) - (plain / len(frame)) ** 2, NO_POWER)

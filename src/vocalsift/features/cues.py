@@ -1,0 +1,163 @@
+"""Measures by which speech differs from other sounds. None depends on the level, or on what a telephone cuts off."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
+from vocalsift.features import spectrum
+from vocalsift.features.framing import FRAME_RATE, Signal, chunks, excerpt, runs
+from vocalsift.features.voicing import Voicing
+
+# A spectrum is taken at every second frame, and summed in bands with these edges in Hz.
+STEP = 2
+EDGES = (250, 500, 800, 1150, 1550, 2050, 2700, 3500)
+# An adult's first formant lies in the lowest three bands.
+FIRST_FORMANT = slice(0, 3)
+# A median over this many spectra (100 ms) keeps syllables and removes ticks.
+MEDIAN = 5
+# What changes more slowly than this many spectra (half a second) is no syllable.
+TREND = 25
+# As shares of the power: bands are floored 30 dB down, and spectra within 15 dB of the loudest are strong.
+DEPTH = 1e-3
+STRONG = 0.03
+# A frame is clearly voiced from this periodicity on. Its pitch is compared with that 40 ms later.
+CLEAR = 0.75
+PITCH_LAG = 4
+# The top of the speaking range, in Hz.
+SPEAKING_F0 = 350
+# A partial covers this many bins on each side of its centre.
+PARTIAL = 2
+# F0 was tracked too low if every second or third of this many harmonics holds this share of their power.
+SIEVED = 6
+OVERWHELMING = 0.97
+
+
+class Cues(NamedTuple):
+    """Levels are in dB. All but the first four describe the strong spectra or the clearly voiced frames."""
+
+    seconds: float
+    rhythm: float  # how far the bands rise and fall at the pace of syllables
+    abruptness: float  # the power of everything over that of what lasts for 100 ms
+    filled: float  # the share of frames that are loud
+    calls: int  # runs of strong spectra
+    call_seconds: float  # their mean length
+    articulation: float  # how far the spectrum's shape varies
+    resonance: float  # how far its shape departs from a smooth curve
+    in_band: float  # the power within the bands over that of the whole
+    first_formant: float  # the power in `FIRST_FORMANT` over that of all bands
+    overtones: float  # the power beside the strongest partial over that of the whole, in its upper quartile
+    voiced: float  # the share that is clearly voiced
+    melody: float  # the median change of pitch, in semitones a second; NaN if nothing is voiced for long enough
+    speaking: float  # the share of voiced frames within the speaking range; 0 if there are none
+
+
+class _Spectra(NamedTuple):
+    """Each has a row for each spectrum."""
+
+    bands: FloatArray
+    whole: FloatArray
+    overtones: FloatArray
+    f0: FloatArray
+
+
+def measure_cues(signal: Signal, rate: int, voicing: Voicing) -> Cues:
+    """Measure the frames of `voicing` from the first loud one to the last."""
+    spoken = voicing.spoken
+    frames = spoken[::STEP]
+    parts = [_spectra(signal, rate, chunk, voicing.f0[chunk]) for chunk in chunks(frames)]
+    spectra = _Spectra(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+    bands = _running_median(spectra.bands)
+    power = bands.sum(axis=1)
+    strong = power >= STRONG * power.max()
+    levels = 10 * np.log10(bands + DEPTH / 3 * power.max())
+    shapes = 10 * np.log10(bands[strong] / power[strong, None] + DEPTH)
+    shapes -= shapes.mean(axis=1, keepdims=True)
+    clear = voicing.voiced & (voicing.periodicity >= CLEAR)
+    is_voiced = clear[frames]
+    calls = len(runs(strong)[0])
+    return Cues(
+        seconds=len(spoken) / FRAME_RATE,
+        rhythm=_root_mean_square(levels - _running_mean(levels)),
+        abruptness=_decibels(spectra.bands.sum(), power.sum()),
+        filled=np.count_nonzero(voicing.f0) / len(spoken),
+        calls=calls,
+        call_seconds=np.count_nonzero(strong) / calls * STEP / FRAME_RATE,
+        articulation=_root_mean_square(shapes - shapes.mean(axis=0)),
+        resonance=_root_mean_square(shapes @ _without_parabola()),
+        in_band=_decibels(spectra.bands[strong].sum(), spectra.whole[strong].sum()),
+        first_formant=_decibels(bands[strong, FIRST_FORMANT].sum(), power[strong].sum()),
+        overtones=_decibels(_quantile((spectra.overtones / spectra.whole)[strong], 0.75), 1.0),
+        voiced=float(is_voiced[strong].mean()),
+        melody=_melody(voicing.f0, clear),
+        speaking=np.count_nonzero(spectra.f0[is_voiced] < SPEAKING_F0) / max(np.count_nonzero(is_voiced), 1),
+    )
+
+
+def _spectra(signal: Signal, rate: int, frames: IntArray, f0: FloatArray) -> _Spectra:
+    samples, starts = excerpt(signal, rate, frames, 0)
+    power = spectrum.power_spectra(samples, rate, starts)[0]
+    bands = power @ _band_columns(rate)
+    whole = power.sum(axis=1)
+    f0 = _sieved(power, f0, rate)
+    partial = np.clip(power.argmax(axis=1)[:, None] + np.arange(-PARTIAL, PARTIAL + 1), 0, power.shape[1] - 1)
+    power[np.arange(len(power))[:, None], partial] = 0
+    return _Spectra(bands, whole, power.sum(axis=1), f0)
+
+
+def _sieved(power: FloatArray, f0: FloatArray, rate: int) -> FloatArray:
+    """Return F0 corrected for calls above the tracker's range, which it follows at a half or a third."""
+    places = np.outer(f0, np.arange(1, SIEVED + 1)) * (spectrum.fft_length(rate) / rate)
+    harmonics = power[np.arange(len(power))[:, None], np.minimum(np.rint(places).astype(np.int64), power.shape[1] - 1)]
+    least = OVERWHELMING * harmonics.sum(axis=1)
+    factors = np.select([harmonics[:, 2::3].sum(axis=1) > least, harmonics[:, 1::2].sum(axis=1) > least], [3, 2], 1)
+    return f0 * factors
+
+
+def _melody(f0: FloatArray, clear: BoolArray) -> float:
+    # A voice above the tracker's range is held at its top, and would seem to stand still.
+    clear = clear & (f0 < f0.max())
+    pairs = clear[PITCH_LAG:] & clear[:-PITCH_LAG]
+    semitones = 12 * np.abs(np.log2(f0[PITCH_LAG:][pairs] / f0[:-PITCH_LAG][pairs]))
+    return _quantile(semitones, 0.5) * FRAME_RATE / PITCH_LAG if len(semitones) else np.nan
+
+
+@cache
+def _band_columns(rate: int) -> FloatArray:
+    hz = spectrum.bin_frequencies(rate)[:, None]
+    return ((hz >= EDGES[:-1]) & (hz < EDGES[1:])).astype(np.float32)
+
+
+@cache
+def _without_parabola() -> FloatArray:
+    """Return the matrix that takes the best-fitting parabola out of a row of band levels."""
+    parabolas = np.vander(np.arange(len(EDGES) - 1.0), 3)
+    return np.eye(len(parabolas)) - parabolas @ np.linalg.pinv(parabolas)
+
+
+def _running_median(values: FloatArray) -> FloatArray:
+    """There is silence beyond the ends."""
+    silence = np.full((MEDIAN // 2, values.shape[1]), spectrum.FLOOR, dtype=values.dtype)
+    padded = np.concatenate([silence, values, silence])
+    return np.sort([padded[shift : shift + len(values)] for shift in range(MEDIAN)], axis=0)[MEDIAN // 2]
+
+
+def _running_mean(values: FloatArray) -> FloatArray:
+    """The window shrinks at the ends."""
+    sums = np.cumsum(np.concatenate([np.zeros_like(values[:1]), values]), axis=0, dtype=np.float64)
+    starts = np.maximum(np.arange(len(values)) - TREND // 2, 0)
+    stops = np.minimum(np.arange(len(values)) + TREND // 2 + 1, len(values))
+    return (sums[stops] - sums[starts]) / (stops - starts)[:, None]
+
+
+def _quantile(values: FloatArray, share: float) -> float:
+    return float(np.sort(values)[int(share * len(values))])
+
+
+def _root_mean_square(values: FloatArray) -> float:
+    return float(np.sqrt(np.mean(values**2)))
+
+
+def _decibels(power: float, reference: float) -> float:
+    return float(10 * np.log10(power / reference))

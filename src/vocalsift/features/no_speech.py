@@ -1,0 +1,79 @@
+"""What is not speech, by one rule for utterances and for the segments of a timeline. It needs no model.
+
+A short sound gets the benefit of the doubt, since one word shows little. A longer one must also do what a
+speaker's mouth does: change its level at the pace of syllables, and change the shape of its spectrum.
+The limits are in the units of `Cues`. Each lies just outside what speech reaches when it is whispered,
+raised, in noise, in a room or on the telephone.
+"""
+
+from vocalsift.features.cues import Cues, measure_cues
+from vocalsift.features.framing import Signal
+from vocalsift.features.speech import Speech, isolate
+
+SHORTEST_SECONDS = 0.1
+LONGEST_WORD_SECONDS = 1.2
+LONGEST_SCREAM_SECONDS = 2.5
+# Steady noise reaches about 1 dB of rhythm, of articulation and of resonance by chance.
+SOME_RHYTHM = 1.4
+SOME_ARTICULATION = 1.5
+CLEAR_ARTICULATION = 2.5
+CLEAR_RESONANCE = 2.5
+
+
+def why_not_speech(signal: Signal, rate: int, speech: Speech) -> str | None:
+    """Return why the `speech` found in the raw `signal` is none, in words that follow "no label, as", or None."""
+    part = isolate(signal, rate, speech)
+    return judge(measure_cues(part.signal, rate, part.voicing))
+
+
+def judge(cues: Cues) -> str | None:
+    if cues.seconds < SHORTEST_SECONDS or _is_percussive(cues):
+        return "it holds only clicks or knocks"
+    if cues.in_band < -22 or cues.first_formant < -25:
+        return "its sound lies below or above that of a voice"
+    if cues.overtones < -18:
+        return "it is a tone or a hum"
+    is_voiced = cues.voiced >= 0.15
+    return _why_no_voice(cues) if is_voiced else _why_no_whisper(cues)
+
+
+def _is_word(cues: Cues) -> bool:
+    return cues.seconds <= LONGEST_WORD_SECONDS
+
+
+def _is_percussive(cues: Cues) -> bool:
+    """A word with one brief vowel is abrupt too, so it takes more to tell."""
+    limit = 6 if _is_word(cues) else max(cues.articulation, 1.8)
+    return cues.abruptness > limit and cues.articulation < 3
+
+
+def _why_no_voice(cues: Cues) -> str | None:
+    is_held_vowel = _is_word(cues) and cues.speaking > 0.9 and cues.resonance > CLEAR_RESONANCE and cues.in_band > -3
+    if cues.melody < 1.2 and not is_held_vowel:
+        return "its pitch stands still, as in a hum, an alarm or music"
+    if _is_word(cues):
+        return None
+    if cues.rhythm < SOME_RHYTHM:
+        return "it is a steady drone"
+    if cues.speaking < 0.25:
+        return _why_no_scream(cues)
+    # Noise hides articulation, but then it also fills the gaps.
+    least = CLEAR_ARTICULATION if cues.filled < 0.7 else SOME_ARTICULATION
+    return "it repeats one sound, and forms no words" if cues.articulation < least else None
+
+
+def _why_no_whisper(cues: Cues) -> str | None:
+    has_formants = cues.resonance > CLEAR_RESONANCE
+    if cues.rhythm < SOME_RHYTHM and not (_is_word(cues) and has_formants):
+        return "it is steady noise"
+    is_rumble = cues.first_formant > -0.1
+    if is_rumble or not (has_formants or cues.articulation > CLEAR_ARTICULATION):
+        return "it is noise without a voice or the formants of a whisper"
+    return None
+
+
+def _why_no_scream(cues: Cues) -> str | None:
+    """Above the speaking range, a voice must form words, or be one scream from a throat of an adult's size."""
+    has_words = cues.articulation + cues.rhythm > 7 and cues.call_seconds < 1.2 and cues.filled > 0.6
+    is_one_scream = cues.calls == 1 and cues.seconds <= LONGEST_SCREAM_SECONDS and cues.first_formant > -10
+    return None if has_words or is_one_scream else "it is a cry, a call or a siren, without words"

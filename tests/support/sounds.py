@@ -1,0 +1,177 @@
+"""Everyday sounds made from their physics, and ways to alter speech. All are at 16 kHz."""
+
+import numpy as np
+import scipy.linalg
+import scipy.signal
+
+RATE = 16000
+LENGTH = 5 * RATE
+TIME = np.arange(LENGTH) / RATE
+
+
+def hum(length, frequency, amplitude, harmonics=1):
+    phase = 2 * np.pi * frequency * np.arange(length) / RATE
+    return amplitude * sum(np.sin(k * phase + k**2) / k for k in range(1, harmonics + 1))
+
+
+def coloured(rng, length=LENGTH, slope=None):
+    """Noise of unit power whose spectrum falls by 3 dB an octave for each step of `slope`."""
+    slope = rng.uniform(0, 2) if slope is None else slope
+    hz = np.fft.rfftfreq(length, 1 / RATE)
+    noise = np.fft.irfft(np.fft.rfft(rng.normal(size=length)) * np.maximum(hz, 40) ** (-slope / 2), length)
+    return noise / noise.std()
+
+
+def in_room(samples, rng, seconds=0.6):
+    """As much echo as direct sound, which fades by 60 dB in `seconds`."""
+    tail = rng.normal(size=int(seconds * RATE)) * 10 ** np.linspace(0, -3, int(seconds * RATE))
+    return scipy.signal.fftconvolve(samples, np.r_[1, np.zeros(40), tail / np.linalg.norm(tail)])
+
+
+def by_telephone(samples):
+    return scipy.signal.sosfilt(scipy.signal.butter(4, [300, 3400], "band", fs=RATE, output="sos"), samples)
+
+
+def whispered(samples, rng):
+    """Drive each frame's all-pole filter with noise. A whisper lacks the voice's low end, too."""
+    emphasised = scipy.signal.lfilter([1, -0.97], 1, samples)
+    window = np.hanning(400)
+    out = np.zeros(len(samples))
+    for start in range(0, len(samples) - 400, 200):
+        frame = emphasised[start : start + 400] * window
+        lags = np.array([frame[: 400 - k] @ frame[k:] for k in range(17)]) * np.exp(-((np.arange(17) / 60) ** 2))
+        lags[0] = lags[0] * 1.0001 + 1e-15
+        predictor = scipy.linalg.solve_toeplitz(lags[:-1], lags[1:])
+        noise = scipy.signal.lfilter([1], np.r_[1, -predictor], rng.normal(size=400))
+        out[start : start + 400] += noise * np.sqrt(window * lags[0] / (noise @ noise))
+    return out
+
+
+def _resonant(samples, frequencies, bandwidth):
+    radius = np.exp(-np.pi * bandwidth / RATE)
+    for frequency in frequencies:
+        samples = scipy.signal.lfilter([1], [1, -2 * radius * np.cos(2 * np.pi * frequency / RATE), radius**2], samples)
+    return samples / np.abs(samples).max()
+
+
+def _wander(rng, per_second, length=LENGTH):
+    knots = rng.normal(size=int(per_second * length / RATE) + 2)
+    return np.interp(np.linspace(0, len(knots) - 1, length), np.arange(len(knots)), knots)
+
+
+def _harmonics(f0, count, slope=1.0):
+    phase = 2 * np.pi * np.cumsum(f0) / RATE
+    return sum(np.sin(k * phase) / k**slope for k in range(1, min(count, int(7000 / f0.max())) + 1))
+
+
+def _events(rng, make, gaps):
+    out = np.zeros(2 * LENGTH)
+    start = int(rng.uniform(0.1, 0.5) * RATE)
+    while start < LENGTH:
+        event = make()
+        out[start : start + len(event)] += event * rng.uniform(0.6, 1)
+        start += len(event) + int(rng.uniform(*gaps) * RATE)
+    return out[:LENGTH]
+
+
+def _burst(rng, seconds):
+    return rng.normal(size=int(seconds * RATE)) * np.exp(-np.linspace(0, 6, int(seconds * RATE)))
+
+
+def hiss(rng):
+    return coloured(rng)
+
+
+def buzz(rng):
+    return hum(LENGTH, rng.choice([50, 60, 100, 120]), 1, rng.choice([1, 3, 20]))
+
+
+def rain(rng):
+    return coloured(rng, slope=0.5) + 8 * rng.normal(size=LENGTH) * (rng.random(LENGTH) < 0.004)
+
+
+def waves(rng):
+    return sum(coloured(rng, slope=slope) * 10 ** (0.25 * _wander(rng, 0.8)) for slope in (0.5, 2))
+
+
+def fire(rng):
+    crackles = _events(rng, lambda: _burst(rng, rng.uniform(0.002, 0.03)) * rng.exponential(), (0.01, 0.3))
+    return crackles + 0.03 * coloured(rng, slope=2) * 10 ** (0.1 * _wander(rng, 4))
+
+
+def ticks(rng):
+    resonances = rng.uniform(400, 4000, 2)
+    seconds = rng.uniform(0.02, 0.2)
+    return _events(rng, lambda: _resonant(_burst(rng, seconds), resonances, 100), (0.2, 0.5))
+
+
+def knocks(rng):
+    resonances = [rng.uniform(80, 400)]
+    return _events(rng, lambda: _resonant(np.r_[_burst(rng, 0.01), np.zeros(3000)], resonances, 15), (0, 0.4))
+
+
+def engine(rng):
+    speed = _wander(rng, 1)
+    firing = _harmonics(rng.uniform(40, 200) * 2 ** (0.25 * speed), 40, 0.7)
+    return _resonant(firing + 0.5 * coloured(rng), rng.uniform(300, 3000, 1), 800) * 10 ** (0.15 * speed)
+
+
+def rotor(rng):
+    chop = 1 + 0.9 * np.sin(2 * np.pi * rng.uniform(9, 25) * TIME)
+    return coloured(rng, slope=1.5) * chop * 10 ** (0.05 * _wander(rng, 2))
+
+
+def alarm(rng):
+    return _harmonics(np.full(LENGTH, rng.uniform(300, 3000)), rng.choice([1, 5])) * (
+        TIME * rng.uniform(1, 4) % 1 < 0.5
+    )
+
+
+def siren(rng):
+    return _harmonics(rng.uniform(500, 900) * 2 ** (0.4 * np.sin(2 * np.pi * rng.uniform(0.2, 3) * TIME)), 4, 2)
+
+
+def melody(rng):
+    def note():
+        length = int(rng.choice([0.2, 0.4]) * RATE)
+        return _harmonics(np.full(length, 130 * 2 ** (rng.integers(24) / 12)), 10) * np.exp(-np.linspace(0, 2, length))
+
+    return _events(rng, note, (0, 0.02))
+
+
+def birdsong(rng):
+    def chirp():
+        length = int(rng.uniform(0.05, 0.25) * RATE)
+        return _harmonics(np.linspace(*rng.uniform(1500, 5000, 2), length), 1) * np.hanning(length)
+
+    return _events(rng, chirp, (0.02, 0.4))
+
+
+def _calls(rng, f0, resonances, seconds, gaps):
+    def call():
+        length = int(rng.uniform(*seconds) * RATE)
+        arch = np.sin(np.linspace(0.1, np.pi, length))
+        source = _harmonics(f0 * 2 ** (0.4 * (arch - 0.7) + 0.02 * _wander(rng, 30, length)), 12)
+        return _resonant(source + 0.3 * rng.normal(size=length), resonances, 300) * np.abs(arch) ** 0.7
+
+    return _events(rng, call, gaps)
+
+
+def barks(rng):
+    return _calls(
+        rng, rng.uniform(250, 800), [rng.uniform(500, 1000), rng.uniform(1200, 2000)], (0.12, 0.25), (0.2, 0.8)
+    )
+
+
+def wails(rng):
+    """Long, high calls from a short throat, as of a bird or an infant."""
+    return _calls(rng, rng.uniform(400, 750), [rng.uniform(1100, 1700), rng.uniform(2500, 3400)], (0.6, 2), (0.2, 1.5))
+
+
+EVERYDAY = [hiss, buzz, rain, waves, fire, ticks, knocks, engine, rotor, alarm, siren, melody, birdsong, barks, wails]
+
+
+def recorded(sound, rng):
+    """Return the sound at half of full scale, over faint noise."""
+    samples = sound(rng)
+    return 0.5 * samples / np.abs(samples).max() + 3e-4 * coloured(rng)

@@ -168,10 +168,39 @@ def wails(rng):
     return _calls(rng, rng.uniform(400, 750), [rng.uniform(1100, 1700), rng.uniform(2500, 3400)], (0.6, 2), (0.2, 1.5))
 
 
-EVERYDAY = [hiss, buzz, rain, waves, fire, ticks, knocks, engine, rotor, alarm, siren, melody, birdsong, barks, wails]
+def bark(rng):
+    """One rough call that starts at once and dies away."""
+    length = int(rng.uniform(0.15, 0.4) * RATE)
+    f0 = rng.uniform(300, 800) * 2 ** (np.linspace(0.2, -0.5, length) + 0.08 * _wander(rng, 80, length))
+    source = _harmonics(f0, 12) + rng.uniform(0.3, 2) * rng.normal(size=length)
+    envelope = np.minimum(np.arange(length) / 300, 1) * np.exp(-np.linspace(0, 2, length) ** 2)
+    return np.pad(_resonant(source, [rng.uniform(500, 1000), rng.uniform(1200, 2000)], 400) * envelope, 2 * RATE)
+
+
+def slam(rng):
+    """One burst of air or of a struck thing, whose highs die first."""
+    seconds = rng.uniform(0.3, 1)
+    low = _resonant(_burst(rng, seconds), rng.uniform(300, 1500, 1), 400)
+    high = _resonant(_burst(rng, seconds / 2), rng.uniform(2000, 5000, 2), 700)
+    return np.pad(low + rng.uniform(0.5, 3) * np.pad(high, (0, len(low) - len(high))), 2 * RATE)
+
+
+def saw(rng):
+    """A small engine that is revved and let go."""
+    throttle = np.tanh(2 * _wander(rng, 1.5))
+    firing = _harmonics(rng.uniform(80, 130) * 2 ** (0.7 * throttle), 60, 0.7)
+    body = _resonant(firing + 0.7 * coloured(rng), rng.uniform(400, 1000, 1), 500)
+    chain = _resonant(firing + rng.normal(size=LENGTH), rng.uniform(2000, 3500, 1), 900)
+    return (body + chain * 10 ** (0.4 * throttle - 0.3)) * 10 ** (0.35 * throttle)
+
+
+EVERYDAY = [
+    *(hiss, buzz, rain, waves, fire, ticks, knocks, slam, engine, saw, rotor),
+    *(alarm, siren, melody, birdsong, bark, barks, wails),
+]
 
 
 def recorded(sound, rng):
     """Return the sound at half of full scale, over faint noise."""
     samples = sound(rng)
-    return 0.5 * samples / np.abs(samples).max() + 3e-4 * coloured(rng)
+    return 0.5 * samples / np.abs(samples).max() + 3e-4 * coloured(rng, len(samples))

@@ -22,9 +22,11 @@ TREND = 25
 # As shares of the power: bands are floored 30 dB down, and spectra within 15 dB of the loudest are strong.
 DEPTH = 1e-3
 STRONG = 0.03
-# A frame is clearly voiced from this periodicity on. Its pitch is compared with that 40 ms later.
+# A frame is clearly voiced from this periodicity on.
 CLEAR = 0.75
-PITCH_LAG = 4
+# Pitch and level are compared with those 40 ms later. A smaller step is no change of level.
+LAG = 4
+LEAST_STEP_DB = 1
 # The top of the speaking range, in Hz.
 SPEAKING_F0 = 350
 # A partial covers this many bins on each side of its centre.
@@ -35,11 +37,12 @@ OVERWHELMING = 0.97
 
 
 class Cues(NamedTuple):
-    """Levels are in dB. All but the first four describe the strong spectra or the clearly voiced frames."""
+    """Levels are in dB. All but the first five describe the strong spectra or the clearly voiced frames."""
 
     seconds: float
     rhythm: float  # how far the bands rise and fall at the pace of syllables
     abruptness: float  # the power of everything over that of what lasts for 100 ms
+    fading: float  # the share of its changes in which the level falls
     filled: float  # the share of frames that are loud
     calls: int  # runs of strong spectra
     call_seconds: float  # their mean length
@@ -81,6 +84,7 @@ def measure_cues(signal: Signal, rate: int, voicing: Voicing) -> Cues:
         seconds=len(spoken) / FRAME_RATE,
         rhythm=_root_mean_square(levels - _running_mean(levels)),
         abruptness=_decibels(spectra.bands.sum(), power.sum()),
+        fading=_fading(voicing.power[spoken]),
         filled=np.count_nonzero(voicing.f0) / len(spoken),
         calls=calls,
         call_seconds=np.count_nonzero(strong) / calls * STEP / FRAME_RATE,
@@ -115,12 +119,18 @@ def _sieved(power: FloatArray, f0: FloatArray, rate: int) -> FloatArray:
     return f0 * factors
 
 
+def _fading(power: FloatArray) -> float:
+    decibels = 10 * np.log10(np.maximum(power, DEPTH * power.max()))
+    steps = decibels[LAG:] - decibels[:-LAG]
+    return np.count_nonzero(steps < -LEAST_STEP_DB) / max(np.count_nonzero(np.abs(steps) > LEAST_STEP_DB), 1)
+
+
 def _melody(f0: FloatArray, clear: BoolArray) -> float:
     # A voice above the tracker's range is held at its top, and would seem to stand still.
     clear = clear & (f0 < f0.max())
-    pairs = clear[PITCH_LAG:] & clear[:-PITCH_LAG]
-    semitones = 12 * np.abs(np.log2(f0[PITCH_LAG:][pairs] / f0[:-PITCH_LAG][pairs]))
-    return _quantile(semitones, 0.5) * FRAME_RATE / PITCH_LAG if len(semitones) else np.nan
+    pairs = clear[LAG:] & clear[:-LAG]
+    semitones = 12 * np.abs(np.log2(f0[LAG:][pairs] / f0[:-LAG][pairs]))
+    return _quantile(semitones, 0.5) * FRAME_RATE / LAG if len(semitones) else np.nan
 
 
 @cache

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
-from vocalsift.features.framing import CHUNK, HOPS_PER_FRAME, Signal, count_frames, hop_length, runs
-from vocalsift.features.pitch import track_pitch
+from vocalsift.features.framing import CHUNK, HOPS_PER_FRAME, Signal, count_frames, hop_length
 from vocalsift.kernels.lanes import kernel
 
+# The feature sets see no lower power than the first. The second marks digital silence.
 POWER_FLOOR = 1e-10
+NO_POWER = 1e-15
 
 
 class Voicing(NamedTuple):
@@ -31,6 +32,9 @@ class Voicing(NamedTuple):
         loud = np.flatnonzero(self.f0)
         return np.arange(loud[0], loud[-1] + 1)
 
+    def between(self, first: int, last: int) -> "Voicing":
+        return Voicing(*(contour[first:last] for contour in self))
+
     def to_array(self) -> FloatArray:
         return np.array(self, dtype=np.float32)
 
@@ -40,7 +44,7 @@ class Voicing(NamedTuple):
 
 
 def frame_power(signal: Signal, rate: int) -> FloatArray:
-    """Return each frame's variance, which a DC offset does not change."""
+    """Return each frame's variance, which a DC offset does not change, and at least `NO_POWER`."""
     hop = hop_length(rate)
     power = np.empty(count_frames(len(signal), rate), dtype=np.float32)
     for first in range(0, len(power), CHUNK):
@@ -58,32 +62,4 @@ def _variances(samples: FloatArray, hop: int, out: FloatArray) -> None:
             value = np.float64(frame[n])
             plain += value
             squares += value * value
-        out[t] = max(squares / len(frame) - (plain / len(frame)) ** 2, POWER_FLOOR)
-
-
-def track_voicing(
-    signal: Signal,
-    rate: int,
-    *,
-    f0_min: float,
-    f0_max: float,
-    threshold: float,
-    range_db: float,
-    min_run: int,
-    min_frames: int,
-) -> Voicing:
-    """Find the periodic runs of at least `min_run` frames within `range_db` of the loudest frame.
-
-    With fewer than `min_frames` of those, as in a whisper, all the loud frames are kept instead:
-    dropping hard utterances would flatter a result. `signal` must hold at least one frame.
-    """
-    power = frame_power(signal, rate)
-    loud = power >= power.max() * 10 ** (-range_db / 10)
-    frames = np.flatnonzero(loud)
-    f0, periodicity, voiced = np.zeros_like(power), np.zeros_like(power), np.zeros_like(loud)
-    f0[frames], periodicity[frames], voiced[frames] = track_pitch(
-        signal, rate, frames, f0_min=f0_min, f0_max=f0_max, threshold=threshold
-    )
-    starts, stops = runs(voiced)
-    voiced[voiced] = np.repeat(stops - starts >= min_run, stops - starts)
-    return Voicing(power, f0, periodicity, voiced, voiced if voiced.sum() >= min_frames else loud)
+        out[t] = max(squares / len(frame) - (plain / len(frame)) ** 2, NO_POWER)

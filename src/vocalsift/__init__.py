@@ -7,13 +7,17 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
-    "frame_features": "api",
-    "utterance_features": "api",
+    "read_corpus": "api",
+    "evaluate": "api",
+    "train": "api",
+    "System": "systems.system",
+    "frame_features": "features.named",
+    "utterance_features": "features.named",
     "LeftRightHMM": "models.hmm",
     "SeparabilitySelector": "selection.estimators",
     "FloatingSelector": "selection.estimators",
     "GaussianBayes": "models.estimators",
-    "Model": "systems.prediction",
+    "Model": "systems.model",
     "timeline": "systems.timeline",
     "Refusal": "base.errors",
 }

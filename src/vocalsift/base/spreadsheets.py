@@ -18,3 +18,9 @@ def csv_text(rows: Iterable[Iterable[str]]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(inert, row) for row in rows)
     return text.getvalue()
+
+
+def label_columns(labels: Iterable[str], others: Iterable[str]) -> list[str]:
+    """Return `labels` as column names that differ from `others`: a label may well be "n" or "true"."""
+    taken = {*others, "procedure"}
+    return [f"{label} (label)" if label in taken else label for label in labels]

@@ -6,10 +6,21 @@ from pathlib import Path
 from typing import TypeVar
 
 from vocalsift.base.errors import Refusal
+from vocalsift.base.files import shown
 from vocalsift.base.parallel import Workers, available_cores
 from vocalsift.corpus.recordings import audio_files
 
 Result = TypeVar("Result")
+
+
+def tell(message: str) -> None:
+    """Say something beside the command's result, which alone goes to standard output."""
+    print(shown(message), file=sys.stderr)
+
+
+def require_suffix(output: Path, *suffixes: str) -> None:
+    if output.suffix.lower() not in suffixes:
+        raise Refusal(f"{output}: the output should end in {' or '.join(suffixes)}.")
 
 
 def expand(paths: Iterable[Path]) -> list[Path]:
@@ -27,7 +38,9 @@ class Batch:
     """`status` is the exit status: 1 once any file has been refused."""
 
     def __init__(self, title: str) -> None:
-        self.workers, self.status = Workers(available_cores(), title), 0
+        self.workers = Workers(available_cores(), title)
+        self.status = 0
+        self.n_done = 0
 
     def map(self, work: Callable[[Path], Result], files: list[Path]) -> Iterator[tuple[Path, Result]]:
         def attempt(file: Path) -> Result | Refusal:
@@ -38,7 +51,8 @@ class Batch:
 
         for file, result in zip(files, self.workers.map(attempt, files, "files"), strict=True):
             if isinstance(result, Refusal):
-                print(f"vocalsift: {result}", file=sys.stderr)
+                tell(f"vocalsift: {result}")
                 self.status = 1
             else:
+                self.n_done += 1
                 yield file, result

@@ -1,5 +1,6 @@
 """The command line. Each command imports its work only when it runs, which keeps the others quick."""
 
+import argparse
 import os
 import sys
 from itertools import pairwise
@@ -9,9 +10,17 @@ from typing import Any
 import click
 
 from vocalsift.base.errors import Refusal
+from vocalsift.base.files import shown
 from vocalsift.base.threads import use_one_blas_thread
 
 PATH = click.Path(path_type=Path)
+FORMAT = click.option("--format", "format_", metavar="NAME", help="The corpus's format, if it is not recognised.")
+PATTERN = click.option(
+    "--pattern", metavar="REGEX", help="Reads other file names, by groups such as label and speaker."
+)
+FORCE = click.option(
+    "--force", is_flag=True, help="Write the output even if a file of yours has its name. That is kept as NAME.bak."
+)
 
 
 class _Commands(click.Group):
@@ -26,7 +35,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly when, say, `head` has read enough
         except (Refusal, OSError) as error:
-            sys.exit(f"vocalsift: {error}")
+            sys.exit(shown(f"vocalsift: {error}"))
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -44,8 +53,8 @@ def main() -> None:
 @main.command()
 @click.argument("corpus", required=False)
 @click.option("--force", is_flag=True, help="Replace an existing config.yaml, keeping it as config.yaml.bak.")
-@click.option("--format", "format_", metavar="NAME", help="The corpus's format, if it is not recognised.")
-@click.option("--pattern", metavar="REGEX", help="Reads other file names, by its groups label, speaker and text.")
+@FORMAT
+@PATTERN
 def init(corpus: str | None, force: bool, format_: str | None, pattern: str | None) -> None:
     """Write a commented config.yaml that suits CORPUS, a folder or a table.
 
@@ -55,15 +64,15 @@ def init(corpus: str | None, force: bool, format_: str | None, pattern: str | No
     Example:
       vocalsift init ~/corpora/emodb
     """
-    from vocalsift.commands.corpus import initialise
+    from vocalsift.cli.check import Named, initialise
 
-    initialise(corpus, force, format_, pattern)
+    initialise(Named(corpus, format_, pattern), force)
 
 
 @main.command()
 @click.argument("corpus", required=False)
-@click.option("--format", "format_", metavar="NAME", help="The corpus's format, if it is not recognised.")
-@click.option("--pattern", metavar="REGEX", help="Reads other file names, by its groups label, speaker and text.")
+@FORMAT
+@PATTERN
 def check(corpus: str | None, format_: str | None, pattern: str | None) -> None:
     """Count CORPUS by label and speaker, and list every problem in it.
 
@@ -73,9 +82,9 @@ def check(corpus: str | None, format_: str | None, pattern: str | None) -> None:
     Example:
       vocalsift check labels.csv
     """
-    from vocalsift.commands.corpus import check_corpus
+    from vocalsift.cli.check import Named, check
 
-    check_corpus(corpus, format_, pattern)
+    check(Named(corpus, format_, pattern))
 
 
 @main.command(context_settings={"ignore_unknown_options": True})
@@ -92,6 +101,7 @@ def run(arguments: tuple[str, ...]) -> None:
     """
     from vocalsift.pipeline.launching import workflow_folder
 
+    _refuse_to_drop_the_config(arguments)
     folder, words = workflow_folder(), list(arguments)
     for place, (option, value) in enumerate(pairwise(arguments), 1):
         packaged = folder / "profiles" / Path(value).name
@@ -102,17 +112,37 @@ def run(arguments: tuple[str, ...]) -> None:
     )
 
 
+def _refuse_to_drop_the_config(arguments: tuple[str, ...]) -> None:
+    """With --directory, Snakemake reads that folder's config.yaml and not this one's."""
+    parser = argparse.ArgumentParser(add_help=False)
+    parser.add_argument("-d", "--directory", type=Path)
+    parser.add_argument("--configfile", "--configfiles", nargs="*")
+    parser.add_argument("--config", "-C", nargs="*")
+    given, _ = parser.parse_known_args(arguments)
+    if (
+        given.directory
+        and not given.configfile
+        and Path("config.yaml").exists()
+        and not (given.directory / "config.yaml").exists()
+    ):
+        raise Refusal(
+            f"{given.directory} has no config.yaml, and the one here would not be read there. Copy it there, or add "
+            "--configfile config.yaml. Relative paths in it start from the folder that the run works in."
+        )
+
+
 @main.command()
 @click.argument("files", nargs=-1, required=True, type=PATH)
 @click.option(
     "--set",
-    "feature_set",
-    type=click.Choice(["frames", "utterance"]),
+    "set_name",
+    type=click.Choice(["frames", "utterance", "acoustic", "voice", "embedding"]),
     required=True,
-    help="462 for each voiced frame, or 90 for each file.",
+    help="frames has a row for each voiced frame, and the others one for each file.",
 )
 @click.option("-o", "--output", type=PATH, required=True, help="A .parquet or .csv file.")
-def features(files: tuple[Path, ...], feature_set: str, output: Path) -> None:
+@FORCE
+def features(files: tuple[Path, ...], set_name: str, output: Path, force: bool) -> None:
     """Write named features of FILES, which may be folders.
 
     A file that cannot be used is reported while the rest are written, and the exit status is then 1.
@@ -121,9 +151,9 @@ def features(files: tuple[Path, ...], feature_set: str, output: Path) -> None:
     Example:
       vocalsift features takes/ --set utterance -o features.csv
     """
-    from vocalsift.commands.features import write_features
+    from vocalsift.cli.features import write_features
 
-    sys.exit(write_features(files, feature_set, output))
+    sys.exit(write_features(files, set_name, output, force))
 
 
 @main.command()
@@ -132,6 +162,11 @@ def features(files: tuple[Path, ...], feature_set: str, output: Path) -> None:
 @click.option("--timeline", is_flag=True, help="Label each segment of a long recording.")
 @click.option("--length", default=2.0, show_default=True, help="Seconds in a segment.")
 @click.option("--hop", default=1.0, show_default=True, help="Seconds from one segment to the next.")
+@click.option(
+    "--segments", type=PATH, metavar="TURNS", help="Label each turn that this CSV, TextGrid or RTTM file lists."
+)
+@click.option("--tier", metavar="NAME", help="The tier of a TextGrid that holds the turns.")
+@FORCE
 @click.option(
     "-o",
     "--output",
@@ -142,7 +177,7 @@ def features(files: tuple[Path, ...], feature_set: str, output: Path) -> None:
     "--reference",
     multiple=True,
     type=PATH,
-    help="The speaker's recordings, for a model that standardises speakers. Repeatable.",
+    help="The speaker's recordings, for a model that adapts to speakers. Repeatable.",
 )
 def predict(
     model: Path,
@@ -150,6 +185,9 @@ def predict(
     timeline: bool,
     length: float,
     hop: float,
+    segments: Path | None,
+    tier: str | None,
+    force: bool,
     output: Path | None,
     reference: tuple[Path, ...],
 ) -> None:
@@ -162,7 +200,45 @@ def predict(
     Example:
       vocalsift predict models/acoustic.npz new.wav
       vocalsift predict models/acoustic.npz talk.wav --timeline -o talk.TextGrid
+      vocalsift predict models/acoustic.npz talk.wav --segments turns.rttm
     """
-    from vocalsift.commands.predict import label_files
+    from vocalsift.cli.batch import expand
+    from vocalsift.cli.predict import Labelling, Turns, Windows, predict
 
-    sys.exit(label_files(model, files, {"length": length, "hop": hop} if timeline else None, output, reference))
+    if timeline and segments:
+        raise Refusal("Choose either --timeline or --segments.")
+    recordings = expand(files)
+    labelling = Turns(segments, tier, recordings) if segments else Windows(length, hop) if timeline else Labelling()
+    sys.exit(predict(model, recordings, labelling, output, force, reference))
+
+
+@main.command()
+@click.argument("model", type=PATH)
+@click.argument("corpus")
+@click.option("-o", "--output", type=PATH, help="A .csv file for the decision on each recording.")
+@click.option("--target", metavar="COLUMN", help="The column to score against, if it is not named as the model's was.")
+@FORMAT
+@PATTERN
+@FORCE
+def evaluate(
+    model: Path,
+    corpus: str,
+    output: Path | None,
+    target: str | None,
+    format_: str | None,
+    pattern: str | None,
+    force: bool,
+) -> None:
+    """Score a trained MODEL on the labelled recordings of CORPUS.
+
+    Recordings that it was trained on, and labels that it does not know, are named and left out. If
+    ./config.yaml names the same corpus, its settings say how to read it.
+
+    \b
+    Example:
+      vocalsift evaluate models/acoustic.npz ~/corpora/other -o decisions.csv
+    """
+    from vocalsift.cli.check import Named
+    from vocalsift.cli.evaluate import evaluate
+
+    evaluate(model, Named(corpus, format_, pattern), target, output, force)

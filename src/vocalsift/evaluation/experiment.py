@@ -3,26 +3,25 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from vocalsift.base.arrays import Arrays, BoolArray, FloatArray, IntArray
 from vocalsift.base.errors import Refusal
 from vocalsift.base.files import digest
-from vocalsift.corpus.problems import examples
 from vocalsift.corpus.table import Corpus
-from vocalsift.evaluation.splits import Fold, Split, column
+from vocalsift.evaluation.datasets import enrolment_takes
+from vocalsift.evaluation.splits import Fold, Split, column, numbered
 from vocalsift.evaluation.targets import Target, target_of
 from vocalsift.features.extraction import CLEAN, Hearing, Shard
-from vocalsift.features.sets import FeatureSet
 from vocalsift.models.calibration import calibrated_loss
 from vocalsift.systems.dataset import Dataset
-from vocalsift.systems.system import System
+from vocalsift.systems.system import Fit, System
 from vocalsift.systems.training import Training
 
 if TYPE_CHECKING:
-    from vocalsift.audio.conditions import Condition
+    from vocalsift.audio.conditions import TestCondition
 
 # So many training utterances give a temperature to the scores of a learner that has none of its own.
 CALIBRATED_ON = 100
@@ -49,7 +48,7 @@ class Experiment:
     system: System
     split: Split
     folds: list[Fold]
-    conditions: tuple["Condition", ...] = ()  # to test under, beside the audio as it is
+    conditions: tuple["TestCondition", ...] = ()  # to test under, beside the audio as it is
     run: int = 1  # counts the seeds of a system that draws random numbers
     # As the papers did: one selection is made in this experiment, on all the data, and serves every fold.
     selected_in: "Experiment | None" = None
@@ -67,16 +66,12 @@ class Experiment:
             )
         if system.selector:
             system.selector.require_usable_settings()
-        for feature_set in system.features:
-            if isinstance(feature_set, FeatureSet):
-                feature_set.require_libraries()
         if self.conditions and not system.extracts_its_features:
             raise Refusal(f"{system.name} takes its features from a table, which has none for degraded audio.")
         if system.adaptation.setting and not self.corpus.speakers:
             raise Refusal(f"{system.adaptation.setting} needs a corpus that names its speakers.")
-        if self.enrolment.any() and not any(
-            (fold.test & ~self.enrolment).any() or not fold.test.any() for fold in self.folds
-        ):
+        tested = np.any([fold.test for fold in self.folds], axis=0)
+        if not (tested & ~self.enrolment).any() and tested.any():
             raise Refusal("enrol leaves no utterance to test.")
 
     @cached_property
@@ -96,7 +91,8 @@ class Experiment:
 
     @cached_property
     def copies(self) -> list[Hearing]:
-        return [Hearing(copy) for copy in self.system.augment.copies] if self.system.augment else []
+        augment = self.system.augment
+        return [Hearing(copy, sounds=augment.sounds_digest) for copy in augment.copies] if augment else []
 
     def peak(self, fold: Fold) -> float | None:
         """Return what the fold's training audio is normalised to, if all of it is."""
@@ -121,20 +117,6 @@ class Experiment:
     def _corpora(self) -> np.ndarray:
         return column(self.corpus, "corpus")
 
-    def numbered(self, name: str) -> IntArray:
-        return np.unique(column(self.corpus, name), return_inverse=True)[1]
-
-    def adapted(self, data: Dataset, heard_first: Dataset) -> Dataset:
-        """Return `data` adapted to each speaker, if the system does that, by their utterances in `heard_first`."""
-        if not self.system.adaptation.setting:
-            return data
-        usable = self.enrolment if self.enrolment.any() else np.ones(len(data), dtype=bool)
-        references = {
-            speaker: heard_first.take(np.flatnonzero(usable & (data.speakers == speaker)))
-            for speaker in np.unique(data.speakers).tolist()
-        }
-        return replace(data, adaptation=self.system.adaptation.to(references))
-
     def trainings(self, datasets: Datasets) -> list[Training]:
         """Return each fold's training data. Nothing else of the corpus is ever passed to a selector or a learner."""
         whole = Training(
@@ -142,9 +124,9 @@ class Experiment:
             copies=[datasets[copy] for copy in self.copies if copy in datasets],
             targets=self.target.values(self.corpus.table),
             n_labels=len(self.target.names),
-            corpora=self.numbered("corpus"),
-            origins=self.numbered("origin"),
-            blocks=self.numbered(self.split.blocks),
+            corpora=numbered(self.corpus, "corpus"),
+            origins=numbered(self.corpus, "origin"),
+            blocks=numbered(self.corpus, self.split.blocks),
             is_dev=np.zeros(len(self.corpus.table), dtype=bool),
             new_speakers=self.split.new_speakers,
             new_corpora=self.split.new_corpora,
@@ -160,44 +142,25 @@ class Experiment:
         # A selection can have trimmed a test utterance only if it saw the test data, as published.
         tested[selection.get("trimmed", [])] = False
         for own_training, rows in self._fits(training, np.flatnonzero(tested)):
-            fitted = self.system.fit(own_training, selection)
-            temperature = self._temperature(fitted, own_training)
+            fit = self.system.fit(own_training, selection, gives_probabilities=not self.split.model_per_text)
+            temperature = self.temperature(fit, own_training)
             for condition, hearing in self.test_hearings(fold).items():
-                yield Outcome(condition, rows, self.system.scores(fitted, datasets[hearing].take(rows)), temperature)
+                scored = self.system.scores(fit, datasets[hearing].take(rows))
+                yield Outcome(condition, rows, scored.scores, temperature)
 
     def _fits(self, training: Training, tested: IntArray) -> Iterator[tuple[Training, IntArray]]:
         if not self.split.model_per_text:
             if len(tested):
                 yield training, tested
             return
-        texts = self.numbered("text")
+        texts = numbered(self.corpus, "text")
         for text in np.intersect1d(texts[tested], texts[training.data.rows]):
             yield training.take(np.flatnonzero(texts[training.data.rows] == text)), tested[texts[tested] == text]
 
-    def _temperature(self, fitted: Any, training: Training) -> float:
+    def temperature(self, fit: Fit, training: Training) -> float:
+        """Return what turns scores into probabilities. A learner without its own is calibrated on its training data."""
         if self.system.model.is_calibrated or not training.n_labels or self.split.model_per_text:
             return 1.0
         by_label = np.argsort(training.targets, kind="stable")
         sample = training.take(by_label[:: -(-len(by_label) // CALIBRATED_ON)])
-        return calibrated_loss(self.system.scores(fitted, sample.data), sample.targets)[0]
-
-
-def enrolment_takes(corpus: Corpus, count: int) -> BoolArray:
-    """Mark each speaker's first `count` neutral utterances."""
-    table = corpus.table
-    if not count:
-        return np.zeros(len(table), dtype=bool)
-    if not corpus.speakers:
-        raise Refusal("enrol needs a corpus that names its speakers.")
-    neutral = corpus.neutral or "neutral"
-    label_column = corpus.target if corpus.neutral else "label"
-    if label_column not in table:
-        raise Refusal("enrol needs neutral takes, and the corpus has no column label to tell which they are.")
-    is_neutral = table[label_column].str.strip().str.lower() == neutral
-    by_speaker = is_neutral.groupby(table["speaker"])
-    if lacking := [str(speaker) for speaker, n in by_speaker.sum().items() if n < count]:
-        raise Refusal(
-            f"enrol: {count} needs that many takes labelled {neutral} of every speaker, which these lack: "
-            f"{examples(lacking)}. Lower it, set corpus.neutral, or leave them out with corpus.where."
-        )
-    return (is_neutral & (by_speaker.cumsum() <= count)).to_numpy()
+        return calibrated_loss(self.system.scores(fit, sample.data).scores, sample.targets)[0]

@@ -72,6 +72,11 @@ def column(corpus: Corpus, name: str) -> np.ndarray:
     return corpus.table[name].to_numpy(dtype=str)
 
 
+def numbered(corpus: Corpus, name: str) -> IntArray:
+    """Return a column with each name replaced by its place in alphabetical order."""
+    return np.unique(column(corpus, name), return_inverse=True)[1]
+
+
 def require_several(values: np.ndarray, noun: str, plural: str = "") -> None:
     if len(np.unique(values)) < 2:
         raise Unsupported(f"it has only one {noun}" if values[0] else f"it names no {plural or noun + 's'}")

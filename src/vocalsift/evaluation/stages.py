@@ -10,18 +10,15 @@ import numpy as np
 
 from vocalsift.base.arrays import Arrays, nest, unnest
 from vocalsift.base.cache import Cache, Result
+from vocalsift.evaluation.datasets import KEPT_BYTES, adapted, plain_dataset
 from vocalsift.evaluation.experiment import Datasets, Experiment, Outcome
 from vocalsift.evaluation.predictions import Predictions
 from vocalsift.features.extraction import CLEAN, Features, Hearing
 from vocalsift.features.sets import FeatureSet
-from vocalsift.features.store import Store
 from vocalsift.settings.part import Part
-from vocalsift.systems.dataset import Dataset, Reader
 from vocalsift.systems.training import Training
 
 FITTING_CODE = ("base", "kernels", "selection", "models", "systems", "evaluation")
-# A job keeps this many bytes of features in memory, and reads the rest again when it needs them.
-KEPT_BYTES = 400 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +31,12 @@ class Extracted:
     @cached_property
     def results(self) -> list[Features]:
         sets = [own for own in self.experiment.system.features if isinstance(own, FeatureSet)]
-        return [shard for hearing in self.hearings for own in sets for shard in self._shards(own, hearing)]
+        return [
+            Features(shard, own, hearing)
+            for hearing in self.hearings
+            for own in sets
+            for shard in self.experiment.shards
+        ]
 
     @property
     def identity(self) -> object:
@@ -44,31 +46,17 @@ class Extracted:
         keys = sorted({result.key for result in self.results})
         return [self.experiment.data_digest, system.features, system.adaptation, keys, names]
 
-    def _shards(self, feature_set: FeatureSet, hearing: Hearing) -> list[Features]:
-        return [Features(shard, feature_set, hearing) for shard in self.experiment.shards]
-
     def load(self, cache: Cache) -> Datasets:
-        experiment = self.experiment
-        rows, speakers = np.arange(len(experiment.corpus.table)), experiment.numbered("speaker")
-        plain = {hearing: Dataset(self._readers(hearing, cache), rows, speakers) for hearing in self.hearings}
+        experiment, system = self.experiment, self.experiment.system
+        share = KEPT_BYTES // len(self.hearings)
+        plain = {
+            hearing: plain_dataset(system.features, experiment.corpus, experiment.shards, hearing, cache, share)
+            for hearing in self.hearings
+        }
         # A training copy is adapted like its original. A test condition holds for the speaker's references too.
         return {
-            hearing: experiment.adapted(data, plain[CLEAN] if hearing in experiment.copies else data)
+            hearing: adapted(data, plain[CLEAN] if hearing in experiment.copies else data, system, experiment.enrolment)
             for hearing, data in plain.items()
-        }
-
-    def _readers(self, hearing: Hearing, cache: Cache) -> dict[str, Reader]:
-        corpus, features = self.experiment.corpus, self.experiment.system.features
-        ids = corpus.table["id"].tolist()
-
-        def stored(feature_set: FeatureSet) -> Reader:
-            paths = map(cache.load, self._shards(feature_set, hearing))
-            store = Store(paths, KEPT_BYTES // (len(self.hearings) * len(features)))
-            return lambda row: store[ids[row]]
-
-        return {
-            own.name: stored(own) if isinstance(own, FeatureSet) else own.vectors(corpus).__getitem__
-            for own in features
         }
 
     def trainings(self, cache: Cache) -> list[Training]:

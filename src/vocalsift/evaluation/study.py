@@ -153,11 +153,14 @@ class Study:
         return list(dict.fromkeys([SpeakerIndependent.name, configured]))
 
     @cached_property
-    def warnings(self) -> list[str]:
-        warnings = list(self.corpus.warnings)
+    def design_warnings(self) -> list[str]:
         if self.settings.protocol != Fixed.name and (obstacle := self.obstacle(SpeakerIndependent)):
-            warnings.append(f"No result will show how a system does on new speakers: {obstacle}.")
-        return warnings
+            return [f"No result will show how a system does on new speakers: {obstacle}."]
+        return []
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self.corpus.warnings, *self.design_warnings]
 
     # Experiments
 

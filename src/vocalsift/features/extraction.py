@@ -24,7 +24,7 @@ from vocalsift.settings.part import Part
 if TYPE_CHECKING:
     from vocalsift.audio.conditions import Condition
     from vocalsift.features.framing import Signal
-    from vocalsift.features.hearing import Speech
+    from vocalsift.features.hearing import Heard
 
 # A thread takes utterances until it has this many, or this much audio.
 BATCH_SIZE, BATCH_SECONDS = 16, 60
@@ -57,6 +57,7 @@ class Hearing:
 
     condition: "Condition | None" = None
     peak: float | None = None
+    sounds: str = ""  # a digest of the files that the condition reads
 
     @property
     def name(self) -> str:
@@ -123,7 +124,7 @@ class Voiced(_ShardResult):
         from vocalsift.features.hearing import analyse
 
         rate, options = self.shard.corpus.rate, self.analysis.settings.voicing
-        return lambda batch: [analyse(signal, rate, options) for _, signal in batch]
+        return lambda batch: [analyse(signal, rate, options).to_array() for _, signal in batch]
 
     def write(self, path: Path, cache: Cache) -> None:
         write_arrays(path, self._arrays(cache))
@@ -155,22 +156,22 @@ class Features(_ShardResult):
 
     @cached_property
     def inputs(self) -> Sequence[Voiced]:
-        """Altered audio is analysed in the same job, since nothing else would use that analysis."""
-        return [voiced(self.shard, self.feature_set)] if self.hearing == CLEAN else []
+        """Degraded audio is analysed in the same job, since nothing else would use that analysis."""
+        return [voiced(self.shard, self.feature_set)] if self.hearing.condition is None else []
 
     def _extractor(self, cache: Cache) -> Callable[[Batch], list[FloatArray]]:
-        from vocalsift.features.hearing import hear, speech_of
+        from vocalsift.features.hearing import cut_out, hear
+        from vocalsift.features.speech import Speech
 
         analyses = Store(map(cache.load, self.inputs))
-        rate, condition = self.shard.corpus.rate, self.hearing.condition
+        rate, condition, peak = self.shard.corpus.rate, self.hearing.condition, self.hearing.peak
 
-        def speech(digest: str, signal: "Signal") -> "Speech":
-            if self.hearing == CLEAN:
-                return speech_of(signal, rate, analyses[digest])
-            altered = condition.apply(signal[:], rate) if condition else signal
-            return hear(altered, rate, self.feature_set.settings.voicing, self.hearing.peak)
+        def heard(digest: str, signal: "Signal") -> "Heard":
+            if condition is None:
+                return cut_out(signal, rate, Speech.from_array(analyses[digest]), peak)
+            return hear(condition.apply(signal[:], rate), rate, self.feature_set.settings.voicing, peak)
 
-        return lambda batch: self.feature_set.extract_all([speech(digest, signal) for digest, signal in batch])
+        return lambda batch: self.feature_set.extract_all([heard(digest, signal) for digest, signal in batch])
 
     def write(self, path: Path, cache: Cache) -> None:
         if self.suffix == ".parquet":

@@ -1,34 +1,39 @@
-"""From a decoded signal to the speech in it, in one way for evaluation and prediction."""
+"""From a decoded signal to what the feature sets take, in one way for evaluation and prediction."""
 
 from typing import NamedTuple
 
-import numpy as np
-
-from vocalsift.base.arrays import FloatArray
 from vocalsift.features.framing import Signal
-from vocalsift.features.voicing import Voicing, track_voicing
+from vocalsift.features.speech import Speech, find_speech, isolate
+from vocalsift.features.voicing import Voicing
 from vocalsift.settings import Voicing as VoicingOptions
 
 # Speech whose peak is this close to the wanted one is left exactly as it is.
 PEAK_TOLERANCE = 0.002
 
 
-class Speech(NamedTuple):
+class Heard(NamedTuple):
+    """The speech of a recording, cut out and cleaned. Its frame 0 is `first_frame` of the recording."""
+
     signal: Signal
     rate: int
     voicing: Voicing
-    first_frame: int = 0
+    first_frame: int
 
 
-def analyse(signal: Signal, rate: int, options: VoicingOptions) -> FloatArray:
-    return track_voicing(signal, rate, **vars(options)).to_array()
+def analyse(signal: Signal, rate: int, options: VoicingOptions) -> Speech:
+    return find_speech(signal, rate, **vars(options))
 
 
-def speech_of(signal: Signal, rate: int, analysis: FloatArray) -> Speech:
-    return Speech(signal, rate, Voicing.from_array(analysis.copy()))
+def gain_for(speech: Speech, peak: float | None) -> float:
+    """Return the factor that gives the speech this `peak`, as a normalised corpus has, or 1 without one."""
+    gain = peak / speech.peak if peak and speech.peak else 1.0
+    return gain if abs(gain - 1) > PEAK_TOLERANCE else 1.0
 
 
-def hear(signal: Signal, rate: int, options: VoicingOptions, peak: float | None = None) -> Speech:
-    if peak and abs((gain := peak / np.abs(signal[:]).max()) - 1) > PEAK_TOLERANCE:
-        signal = signal[:] * np.float32(gain)
-    return speech_of(signal, rate, analyse(signal, rate, options))
+def cut_out(signal: Signal, rate: int, speech: Speech, peak: float | None = None) -> Heard:
+    part = isolate(signal, rate, speech, gain_for(speech, peak))
+    return Heard(part.signal, rate, part.voicing, part.first_frame)
+
+
+def hear(signal: Signal, rate: int, options: VoicingOptions, peak: float | None = None) -> Heard:
+    return cut_out(signal, rate, analyse(signal, rate, options), peak)

@@ -5,17 +5,20 @@ The workflow's planner imports this file, so each set imports its numerical code
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, ClassVar
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, Self
 
 from vocalsift.base.arrays import FloatArray
 from vocalsift.base.errors import Refusal
-from vocalsift.features import components, utterance_names
+from vocalsift.features import acoustic_names, components, encoder_source, utterance_names, voice_names
+from vocalsift.settings import Encoder, Settings
 from vocalsift.settings.part import Part
 
 if TYPE_CHECKING:
-    from vocalsift.features.hearing import Speech
+    from vocalsift.features.hearing import Heard
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,13 +32,10 @@ class FeatureSet(Part, ABC):
     def columns(self) -> Sequence[str]: ...
 
     @abstractmethod
-    def extract(self, speech: "Speech") -> FloatArray: ...
+    def extract(self, heard: "Heard") -> FloatArray: ...
 
-    def extract_all(self, batch: Sequence["Speech"]) -> list[FloatArray]:
-        return [self.extract(speech) for speech in batch]
-
-    def require_libraries(self) -> None:
-        """Refuse if an extra that it needs is not installed."""
+    def extract_all(self, batch: Sequence["Heard"]) -> list[FloatArray]:
+        return [self.extract(heard) for heard in batch]
 
 
 class Frames(FeatureSet):
@@ -46,10 +46,10 @@ class Frames(FeatureSet):
     reads = ("voicing", "emphasis")
     columns = components.NAMES
 
-    def extract(self, speech: "Speech") -> FloatArray:
+    def extract(self, heard: "Heard") -> FloatArray:
         from vocalsift.features import frames
 
-        return frames.extract(*speech[:3], emphasis=self.settings.emphasis)
+        return frames.extract(heard.signal, heard.rate, heard.voicing, emphasis=self.settings.emphasis)
 
 
 class UtteranceStatistics(FeatureSet):
@@ -60,10 +60,12 @@ class UtteranceStatistics(FeatureSet):
     reads = ("voicing", "emphasis", "contours")
     columns = utterance_names.NAMES
 
-    def extract(self, speech: "Speech") -> FloatArray:
+    def extract(self, heard: "Heard") -> FloatArray:
         from vocalsift.features import utterance
 
-        return utterance.extract(*speech[:3], emphasis=self.settings.emphasis, **vars(self.settings.contours))
+        return utterance.extract(
+            heard.signal, heard.rate, heard.voicing, emphasis=self.settings.emphasis, **vars(self.settings.contours)
+        )
 
 
 class Acoustic(FeatureSet):
@@ -71,17 +73,12 @@ class Acoustic(FeatureSet):
 
     name = "acoustic"
     reads = ("voicing", "emphasis")
+    columns = acoustic_names.NAMES
 
-    @property
-    def columns(self) -> Sequence[str]:
-        from vocalsift.features.acoustic_names import NAMES
-
-        return NAMES
-
-    def extract(self, speech: "Speech") -> FloatArray:
+    def extract(self, heard: "Heard") -> FloatArray:
         from vocalsift.features import acoustic
 
-        return acoustic.extract(*speech[:3], emphasis=self.settings.emphasis)
+        return acoustic.extract(heard.signal, heard.rate, heard.voicing, emphasis=self.settings.emphasis)
 
 
 class Voice(FeatureSet):
@@ -90,35 +87,55 @@ class Voice(FeatureSet):
     name = "voice"
     suffix = ".parquet"
     reads = ("voicing",)
+    columns = voice_names.NAMES
 
-    @property
-    def columns(self) -> Sequence[str]:
-        from vocalsift.features.voice_names import NAMES
-
-        return NAMES
-
-    def extract(self, speech: "Speech") -> FloatArray:
+    def extract(self, heard: "Heard") -> FloatArray:
         from vocalsift.features import voice
 
-        return voice.extract(*speech[:3])
+        return voice.extract(heard.signal, heard.rate, heard.voicing)
 
 
+@dataclass(frozen=True, eq=False)
 class Embedding(FeatureSet):
-    """Time averages of a pretrained encoder's layers."""
+    """Time averages of a pretrained encoder's layers, end to end: of all, or of the first `depth`."""
 
     name = "embedding"
     reads = ("voicing", "encoder")
     libraries = ("torch", "transformers")
-    columns = ()
+    depth: int | None = None
 
-    def extract(self, speech: "Speech") -> FloatArray:
-        from vocalsift.features import encoder
-
-        return encoder.extract(*speech[:3], **vars(self.settings.encoder))
-
-    def require_libraries(self) -> None:
+    def configured(self, settings: Settings) -> Self:
+        """Pin the encoder to the weights that its name stands for today, so that keys and model files hold those."""
         if not all(map(find_spec, self.libraries)):
             raise Refusal("The encoder needs torch and transformers: install vocalsift with its 'encoder' extra.")
+        model = encoder_location(settings.encoder.model)
+        pinned = {"model": model, "revision": encoder_source.resolve(model, settings.encoder.revision)}
+        return replace(self, settings=settings.changed({"encoder": pinned}))
+
+    @property
+    def columns(self) -> Sequence[str]:
+        return architecture_of(self.settings.encoder).column_names()
+
+    def extract(self, heard: "Heard") -> FloatArray:
+        return self.extract_all([heard])[0]
+
+    def extract_all(self, batch: Sequence["Heard"]) -> list[FloatArray]:
+        from vocalsift.features.encoder import embed
+
+        utterances = [(heard.signal, heard.voicing) for heard in batch]
+        embeddings = embed(utterances, batch[0].rate, **vars(self.settings.encoder), depth=self.depth)
+        return [embedding.ravel() for embedding in embeddings]
+
+
+def encoder_location(model: str) -> str:
+    """Return a hub name as it is, and a folder's absolute path, by which a model file finds it from anywhere."""
+    folder = Path(model).expanduser()
+    return str(folder.resolve()) if folder.is_dir() else model
+
+
+@cache
+def architecture_of(encoder: Encoder) -> encoder_source.Architecture:
+    return encoder_source.architecture(encoder_location(encoder.model), encoder.revision)
 
 
 FEATURE_SETS = {kind.name: kind for kind in (Frames, UtteranceStatistics, Acoustic, Voice, Embedding)}

@@ -90,7 +90,7 @@ class Procedures(NamedTuple):
 
 
 def _selecting_systems(study: Study) -> list[str]:
-    return [name for name in study.settings.report.systems if study.system(name).selector]
+    return [name for name in study.settings.report.systems if study.definition(name)[0].selector]
 
 
 def optimism(study: Study) -> Draft:

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from vocalsift.base.cache import Cache
+from vocalsift.base.spreadsheets import label_columns
 from vocalsift.evaluation.paper_splits import TrainingWords
 from vocalsift.evaluation.splits import TextIndependent
 from vocalsift.evaluation.stages import Scores
 from vocalsift.evaluation.study import PAPER, Study
 from vocalsift.report.definitions import Draft, TableDefinition, comparing, draft
-from vocalsift.report.table import Table, label_columns
+from vocalsift.report.table import Table
 from vocalsift.report.tables.errors import counts_of, overall
 
 NEUTRAL_COLUMNS = ["detected_neutral", "detected_stressed"]

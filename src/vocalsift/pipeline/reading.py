@@ -21,10 +21,13 @@ def is_synthetic(settings: Settings) -> bool:
 
 def listed(settings: Settings, cache: Path, workers: Workers) -> Listing:
     """Return the recordings, without opening any. The built-in corpus is first synthesised into `cache`."""
-    options = settings.corpus
     if is_synthetic(settings):
-        options = options.model_copy(update={"path": str(_synthesised(settings, cache, workers))})
-    return list_corpora(options, settings.corpora, settings.target)
+        settings = settings.changed({"corpus": {"path": str(_synthesised(settings, cache, workers))}})
+    return listed_in_place(settings)
+
+
+def listed_in_place(settings: Settings) -> Listing:
+    return list_corpora(settings.corpus, settings.corpora, settings.target)
 
 
 def _synthesised(settings: Settings, cache: Path, workers: Workers) -> Path:

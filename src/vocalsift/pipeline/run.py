@@ -52,6 +52,8 @@ class Run:
         corpus, self._corpus_file = reading.checked(found, settings, RESULTS, workers)
         study = Study(corpus, settings)
         study.require_protocol()
+        for name in settings.report.systems:
+            study.definition(name)  # a mistake in a user's own system is no reason to leave it out
         return Plan(study)
 
     @contextmanager
@@ -80,9 +82,7 @@ class Run:
             Record(
                 id=uuid.uuid4().hex, settings=study.settings, corpus=self._corpus_file, products=self.asked_for
             ).write()
-        say(
-            describe(study.corpus), *(f"Warning: {warning}" for warning in study.warnings[len(study.corpus.warnings) :])
-        )
+        say(describe(study.corpus), *(f"Warning: {warning}" for warning in study.design_warnings))
         if self._progress:
             self._progress.is_running = True
 

@@ -12,6 +12,7 @@ from vocalsift.evaluation.experiment import Experiment
 from vocalsift.evaluation.stages import Extracted, Scores, Selection
 from vocalsift.evaluation.study import Study
 from vocalsift.evaluation.summary import speakers_on_both_sides
+from vocalsift.features.sets import Embedding
 from vocalsift.report.definitions import Draft
 from vocalsift.report.table import Table
 from vocalsift.settings.part import Part
@@ -40,11 +41,15 @@ class Provenance:
             keys.add("systems")
         folders = {"base", "audio", *(folder for result in results for folder in result.code)}
         libraries = [library for result in results for library in result.libraries]
+        embeddings = [
+            part.settings.encoder for result in results for part in result.parts if isinstance(part, Embedding)
+        ]
+        encoders = {encoder.model: str(encoder.revision) for encoder in embeddings}
         return cls(
             protocol or study.settings.protocol,
             study.settings.seed,
             study.settings.only(keys).plain(),
-            {"vocalsift": version("vocalsift") or "unknown", **versions(folders, libraries)},
+            {"vocalsift": version("vocalsift") or "unknown", **versions(folders, libraries), **encoders},
         )
 
 

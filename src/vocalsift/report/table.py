@@ -1,6 +1,5 @@
 """A table, with what must be said wherever it appears."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -39,9 +38,3 @@ class Table:
 
     def text(self, cell: object) -> str:
         return "" if cell is None else f"{cell:.{self.decimals}f}" if isinstance(cell, float) else str(cell)
-
-
-def label_columns(labels: Iterable[str], others: Iterable[str]) -> list[str]:
-    """Return `labels` as column names that differ from `others`: a label may well be "n" or "true"."""
-    taken = {*others, "procedure"}
-    return [f"{label} (label)" if label in taken else label for label in labels]

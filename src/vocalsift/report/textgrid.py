@@ -5,13 +5,17 @@ from itertools import pairwise
 from vocalsift.systems.timeline import Segment
 
 
+def _text(label: str | float) -> str:
+    return label if isinstance(label, str) else f"{label:.3g}"
+
+
 def intervals(segments: list[Segment]) -> list[tuple[float, float, str]]:
     """Return stretches that tile the recording. Overlapping segments part halfway, and a gap has no label."""
     pieces, start = [], 0.0
     for segment, following in pairwise([*segments, None]):
         assert segment is not None
         end = min(segment.end, (segment.end + following.start) / 2) if following else segment.end
-        pieces += [(start, segment.start, ""), (max(start, segment.start), end, segment.label)]
+        pieces += [(start, segment.start, ""), (max(start, segment.start), end, _text(segment.label))]
         start = end
     merged: list[tuple[float, float, str]] = []
     for start, end, label in (piece for piece in pieces if piece[1] > piece[0]):

@@ -131,6 +131,7 @@ class Voicing(Section):
     range_db: float = about(30.0, "Voiced frames lie this close to the loudest", gt=0, le=100)
     min_run: int = about(3, "Shorter voiced runs are dropped, in frames", ge=1)
     min_frames: int = about(5, "With fewer voiced frames, all loud ones are used instead", ge=1)
+    margin: float = about(0.0, "Seconds before and after the speech that count as part of it", ge=0, le=1000)
 
 
 class Contours(Section):

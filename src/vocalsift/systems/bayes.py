@@ -54,7 +54,7 @@ def _compressed(typical: FloatArray, options: BayesOptions, features: FloatArray
 @dataclass(frozen=True, eq=False)
 class Bayes(Learner[Arrays]):
     name = "bayes"
-    needs = "utterance"
+    needs = ("utterance",)
     fewest_per_label = 2
     reads = ("bayes.compression", "bayes.kappa")
 

@@ -11,6 +11,7 @@ from vocalsift.selection.scaling import Scaling
 # The share of a speaker's neutral mean that `enrol` subtracts. All of it would also subtract the takes' own accidents.
 ENROLMENT_SHARE = 0.5
 ROWS_AT_ONCE = 1024
+OUTLINE = "outline"
 
 Transform = Callable[[FloatArray], FloatArray]
 Reader = Callable[[int], FloatArray]
@@ -50,6 +51,7 @@ class Dataset:
     rows: IntArray
     speakers: IntArray
     adaptation: Adaptation | None = None
+    _mean_frames: dict[int, FloatArray] = field(default_factory=dict)  # by row, shared with what is taken from it
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -79,6 +81,23 @@ class Dataset:
                 vectors[own] = self.adaptation.transform(name, speaker, prepare)(vectors[own])
         return vectors
 
+    def side_by_side(self, names: Iterable[str]) -> FloatArray:
+        parts = [self.vectors(name) for name in names]
+        return parts[0] if len(parts) == 1 else np.hstack(parts)
+
+    def in_outline(self) -> "Dataset":
+        """Return one unadapted vector for each utterance, as the set `OUTLINE`: its last set's, or its frames' mean."""
+        *_, read = self.readers.values()
+
+        def outline(row: int) -> FloatArray:
+            if row not in self._mean_frames:
+                if (features := read(row)).ndim == 1:
+                    return features
+                self._mean_frames[row] = features.mean(axis=0)
+            return self._mean_frames[row]
+
+        return Dataset({OUTLINE: outline}, self.rows, self.speakers)
+
     def in_parts(self) -> Iterator["Dataset"]:
         """Yield a few utterances at a time, which bounds memory."""
         for start in range(0, len(self), ROWS_AT_ONCE):
@@ -99,6 +118,6 @@ class StackedVectors:
     def __getitem__(self, rows: IntArray) -> FloatArray:
         sources, positions = np.divmod(rows, len(self.datasets[0]))
         parts = [self.datasets[source].take(positions[sources == source]) for source in np.unique(sources)]
-        stacked = np.vstack([np.hstack([part.vectors(name) for name in self.names]) for part in parts])
+        stacked = np.vstack([part.side_by_side(self.names) for part in parts])
         is_ordered = (np.diff(sources) >= 0).all()
         return stacked if is_ordered else stacked[np.argsort(np.argsort(sources, kind="stable"))]

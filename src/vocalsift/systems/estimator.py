@@ -17,7 +17,7 @@ from vocalsift.base.errors import Refusal
 from vocalsift.base.files import file_digest
 from vocalsift.base.keys import version
 from vocalsift.selection.scaling import Scaling
-from vocalsift.systems.dataset import Dataset, StackedVectors
+from vocalsift.systems.dataset import Dataset
 from vocalsift.systems.parts import Learner
 from vocalsift.systems.training import Training
 
@@ -105,7 +105,7 @@ class Estimator(Learner[FittedEstimator]):
 
     def scores(self, fitted: FittedEstimator, data: Dataset) -> FloatArray:
         scaling, estimator, n_labels = fitted
-        vectors = scaling(StackedVectors([data], tuple(data.readers))[np.arange(len(data))])
+        vectors = scaling(data.side_by_side(data.readers))
         predicted = np.ravel(estimator.predict(vectors))
         if not n_labels:
             return predicted[:, None].astype(np.float64)

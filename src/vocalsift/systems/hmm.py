@@ -16,7 +16,7 @@ from vocalsift.systems.training import Training
 @dataclass(frozen=True, eq=False)
 class Hmms(Learner[Arrays]):
     name = "hmm"
-    needs = "frames"
+    needs = ("frames",)
     reads = ("hmm",)
     family: str | None = None  # the components that it takes where nothing is selected
 

@@ -1,20 +1,21 @@
-"""The format of `models/SYSTEM.npz`: plain arrays and one JSON text. Loading it runs no code."""
+"""The format of `models/SYSTEM.npz`: plain arrays and one JSON text. Loading it runs no code, and imports none."""
 
 import hashlib
+import io
+import json
 import zipfile
-import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, Field
 
 from vocalsift.base.arrays import Arrays, nest, unnest
 from vocalsift.base.errors import Refusal
-from vocalsift.base.files import atomic
-from vocalsift.systems import SYSTEMS
+from vocalsift.base.files import shown
+from vocalsift.systems.migration import from_format_1
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LARGEST_MODEL = 1 << 30
 
 
@@ -22,65 +23,73 @@ class Description(BaseModel):
     """Everything about a model but its arrays."""
 
     system: str
-    labels: list[str] = Field(min_length=2)
+    features: list[str] = Field(min_length=1)  # the names of built-in feature sets, and of a built-in learner
+    learner: str
+    target: str
+    labels: list[str]  # none for a number
+    neutral: str | None
     rate: int = Field(ge=8000, le=16000, multiple_of=8000)
-    peak: float | None = Field(gt=0)  # what the corpus was normalised to, if it was
+    band: int | None = Field(gt=0)  # Hz that the corpus was held to, if it was
+    peak: float | None = Field(gt=0)  # what it was normalised to, if it was
+    longest: float = Field(gt=0)  # seconds, of its utterances
     temperature: float = Field(gt=0)
     settings: dict[str, Any]  # every one that extraction and scoring read, so later defaults do not matter
-    score: dict[str, Any]  # cross-validated: protocol, uar, uar_low, uar_high, accuracy, n
+    score: dict[str, Any]  # cross-validated, with the columns of the summary
     corpus: dict[str, Any]
     versions: dict[str, str]
 
 
-def _checksum(text: str, fitted: Arrays) -> str:
+class Stored(NamedTuple):
+    description: Description
+    arrays: Arrays  # under model/, familiarity/ and trained_on/
+
+
+def _checksum(text: str, arrays: Arrays) -> str:
     checksum = hashlib.sha256(text.encode())
-    for name in sorted(fitted):
-        checksum.update(f"{name}{fitted[name].shape}{fitted[name].dtype.str}".encode() + fitted[name].tobytes())
+    for name in sorted(arrays):
+        checksum.update(f"{name}{arrays[name].shape}{arrays[name].dtype.str}".encode() + arrays[name].tobytes())
     return checksum.hexdigest()
 
 
-def save_model(path: str | Path, description: Description, fitted: Arrays) -> None:
-    text = description.model_dump_json()
+def model_bytes(stored: Stored) -> bytes:
+    text, arrays = stored.description.model_dump_json(), {name: np.asarray(own) for name, own in stored.arrays.items()}
     header: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "description": text,
-        "checksum": _checksum(text, fitted),
+        "checksum": _checksum(text, arrays),
     }
-    with atomic(path) as temporary, temporary.open("wb") as file:
-        np.savez_compressed(file, **{**header, **nest("fitted", fitted)})
+    file = io.BytesIO()
+    np.savez_compressed(file, allow_pickle=False, **header, **nest("fitted", arrays))
+    return file.getvalue()
 
 
-def read_model(path: str | Path) -> tuple[Description, Arrays]:
+def read_model(path: str | Path) -> Stored:
     if not Path(path).is_file():
-        raise Refusal(f"{path}: there is no such model. `vocalsift run models/acoustic.npz` makes one.")
-    foreign = Refusal(f"{path} is not a vocalsift model, or it is damaged. Copy or build it again.")
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > LARGEST_MODEL:
-                raise foreign
-        with np.load(path, allow_pickle=False) as stored:
-            version = int(stored["format_version"])
-            arrays = dict(stored) if version == FORMAT_VERSION else {}
+        raise Refusal(f"{shown(path)}: there is no such model. `vocalsift run models/acoustic.npz` makes one.")
+    with Path(path).open("rb") as file:
+        try:
+            return _read(file, shown(path))
+        except Refusal:
+            raise
+        except Exception:  # damage can make zipfile, zlib, numpy's parser of headers or pydantic fail in any way
+            raise Refusal(
+                f"{shown(path)} is not a vocalsift model, or it is damaged. Copy or build it again."
+            ) from None
+
+
+def _read(file: io.BufferedReader, name: str) -> Stored:
+    with zipfile.ZipFile(file) as archive:
+        if sum(member.file_size for member in archive.infolist()) > LARGEST_MODEL or archive.testzip():
+            raise ValueError("too large, or damaged")
+    file.seek(0)
+    with np.load(file, allow_pickle=False) as members:
+        version = int(members["format_version"])
         if version > FORMAT_VERSION:
-            raise Refusal(f"{path} has format version {version}, from a newer vocalsift. Upgrade to open it.")
-        text, fitted = str(arrays["description"]), unnest("fitted", arrays)
-        if str(arrays["checksum"]) != _checksum(text, fitted):
-            raise foreign
-        description = Description.model_validate_json(text)
-    except Refusal:
-        raise
-    except (
-        OSError,
-        ValueError,
-        KeyError,
-        TypeError,
-        EOFError,
-        MemoryError,
-        RuntimeError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ):
-        raise foreign from None
-    if description.system not in SYSTEMS:
-        raise Refusal(f"{path} holds the system {description.system}, from a newer vocalsift. Upgrade to open it.")
-    return description, fitted
+            raise Refusal(f"{name} has format version {version}, from a newer vocalsift. Upgrade to open it.")
+        text, arrays = str(members["description"]), unnest("fitted", dict(members))
+        if str(members["checksum"]) != _checksum(text, arrays):
+            raise ValueError("the checksum differs")
+    described = json.loads(text)
+    if version == 1:
+        described, arrays = from_format_1(described, arrays)
+    return Stored(Description.model_validate(described), arrays)

@@ -7,6 +7,7 @@ from typing import ClassVar, Generic, TypeVar
 
 from vocalsift.base.arrays import Arrays, FloatArray
 from vocalsift.base.parallel import Workers
+from vocalsift.features.sets import FeatureSet
 from vocalsift.settings.part import Part
 from vocalsift.systems.dataset import Dataset
 from vocalsift.systems.training import Training
@@ -34,7 +35,7 @@ class Learner(Part, ABC, Generic[Fitted]):
     """Fits a model of the target. What it fits can be stored in a model file if that is `Arrays`."""
 
     name: ClassVar[str]  # in `systems` and in model files
-    needs: ClassVar[str | None] = None  # the one feature set that it works on, if it cannot take any vectors
+    needs: ClassVar[tuple[str, ...]] = ()  # the feature sets that it works on, if it cannot take any vectors
     fewest_per_label: ClassVar[int] = 1  # training utterances
     is_storable: ClassVar[bool] = True
 
@@ -58,3 +59,7 @@ class Learner(Part, ABC, Generic[Fitted]):
     @abstractmethod
     def scores(self, fitted: Fitted, data: Dataset) -> FloatArray:
         """Return a row for each utterance: a score for each label, of which the highest wins, or one number."""
+
+    def features_for_new_audio(self, features: Sequence[FeatureSet], fitted: Fitted) -> list[FeatureSet]:
+        """Return feature sets that are enough for `scores`, if less than training took is."""
+        return list(features)

@@ -4,19 +4,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from vocalsift.base.arrays import Arrays, FloatArray
 from vocalsift.base.errors import Refusal
 from vocalsift.features.sets import FEATURE_SETS, FeatureSet
+from vocalsift.models.familiarity import Familiarity, fit_familiarity
 from vocalsift.settings import Settings
 from vocalsift.settings.part import Part
 from vocalsift.systems.adaptation import SpeakerAdaptation
 from vocalsift.systems.augmentation import Augmentation
 from vocalsift.systems.bayes import Bayes
-from vocalsift.systems.dataset import Dataset
+from vocalsift.systems.dataset import OUTLINE, Dataset, StackedVectors
 from vocalsift.systems.estimator import Estimator
 from vocalsift.systems.hmm import Hmms
 from vocalsift.systems.linear import EncoderHead, Linear
@@ -26,7 +27,18 @@ from vocalsift.systems.training import Training
 if TYPE_CHECKING:
     from vocalsift.systems.own_features import OwnFeatures
 
+FAMILIARITY_FOLDS = 5
 LEARNERS: dict[str, type[Learner[Arrays]]] = {kind.name: kind for kind in (Hmms, Bayes, Linear, EncoderHead)}
+
+
+class Fit(NamedTuple):
+    model: Any  # what the learner fitted
+    familiarity: Familiarity | None  # what the training speech was like
+
+
+class Scored(NamedTuple):
+    scores: FloatArray  # (utterances, labels), flattened where the speech is unfamiliar; or one column of numbers
+    distances: FloatArray  # of each utterance from the training speech
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -72,8 +84,10 @@ class System:
 
     def _require_matching_parts(self) -> None:
         names = [own.name for own in self.features]
-        if self.model.needs and names != [self.model.needs]:
-            raise Refusal(f"{self.name}: the model {self.model.name} works on the features {self.model.needs} alone.")
+        if self.model.needs and tuple(names) != self.model.needs:
+            raise Refusal(
+                f"{self.name}: the model {self.model.name} works on the features {' and '.join(self.model.needs)} alone."
+            )
         if self.uses_frames and not self.model.needs:
             raise Refusal(f"{self.name}: only HMMs work on frames. Choose features with one row for each utterance.")
         if self.augment and not self.extracts_its_features:
@@ -114,11 +128,21 @@ class System:
         if not self.extracts_its_features:
             raise Refusal(f"{self.name} can be evaluated but not stored: its features cannot be taken from new audio.")
 
-    def fit(self, training: Training, selection: Arrays) -> Any:
-        return self.model.fit(training, selection)
+    def fit(self, training: Training, selection: Arrays, *, gives_probabilities: bool = True) -> Fit:
+        model = self.model.fit(training, selection)
+        if not (gives_probabilities and self.model.is_storable):  # a user's own model keeps its own probabilities
+            return Fit(model, None)
+        outlines = StackedVectors([data.in_outline() for data in (training.data, *training.copies)], (OUTLINE,))
+        return Fit(model, fit_familiarity(outlines, training.examples(FAMILIARITY_FOLDS)))
 
-    def scores(self, fitted: Any, data: Dataset) -> FloatArray:
-        return np.vstack([self.model.scores(fitted, part) for part in data.in_parts()])
+    def scores(self, fit: Fit, data: Dataset) -> Scored:
+        scores = np.vstack([self.model.scores(fit.model, part) for part in data.in_parts()])
+        if fit.familiarity is None:
+            return Scored(scores, np.zeros(len(data)))
+        outlines = (part.vectors(OUTLINE) for part in data.in_outline().in_parts())
+        distances = np.concatenate([fit.familiarity.distances(vectors) for vectors in outlines])
+        are_labels = scores.shape[1] > 1
+        return Scored(fit.familiarity.flattened(scores, distances) if are_labels else scores, distances)
 
 
 def keys_read(parts: Iterable[Part]) -> set[str]:

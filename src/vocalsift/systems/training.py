@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from vocalsift.base.arrays import BoolArray, IntArray
-from vocalsift.base.errors import Refusal
 from vocalsift.models.examples import Examples
 from vocalsift.selection.splits import FEWEST_GROUPS, random_splits
 from vocalsift.systems.dataset import Dataset, StackedVectors
@@ -78,7 +77,7 @@ class Training:
             usable = [fold for fold in range(folds.max() + 1) if self._can_hold_out(folds == fold, 2)]
             if usable:
                 return np.where(np.isin(folds, usable), folds, -1)
-        raise Refusal("Inner validation needs four training utterances of each label that share no audio.")
+        return np.full(len(self.targets), -1)
 
     def _dealt_by_origin(self) -> IntArray:
         """Number the origins label by label, so that dealing them out gives each fold its share of each label."""

@@ -12,7 +12,7 @@ from vocalsift.corpus.problems import examples
 from vocalsift.evaluation.experiment import Experiment
 from vocalsift.evaluation.metrics import ACCURACY, UAR
 from vocalsift.evaluation.paper_splits import TextDependent, TrainingWords
-from vocalsift.evaluation.splits import Split, TextIndependent, column
+from vocalsift.evaluation.splits import Split, TextIndependent, column, numbered
 from vocalsift.evaluation.stages import Scores
 from vocalsift.evaluation.study import Study, supported
 from vocalsift.report.definitions import Draft, draft
@@ -75,7 +75,7 @@ def _pairwise(cache: Cache, runs: Sequence[Scores], main_neutral: str) -> Table:
 
 def _of_thin_texts(experiment: Experiment, *pair: int) -> BoolArray:
     """Mark the tested utterances of texts for which some fold would leave a label without a model."""
-    texts, labels = experiment.numbered("text"), experiment.target.values(experiment.corpus.table)
+    texts, labels = numbered(experiment.corpus, "text"), experiment.target.values(experiment.corpus.table)
     tested = [fold.test for fold in experiment.folds]
     is_thin = np.zeros(texts.max() + 1, dtype=bool)
     for label in pair:

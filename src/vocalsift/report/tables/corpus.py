@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from vocalsift.base.cache import Cache
+from vocalsift.base.spreadsheets import label_columns
 from vocalsift.corpus.table import Corpus
 from vocalsift.evaluation.splits import Split, column
 from vocalsift.evaluation.study import Study
@@ -13,7 +14,7 @@ from vocalsift.features.extraction import read_utterance
 from vocalsift.features.sets import FeatureSet, Frames
 from vocalsift.report.definitions import Draft, FigureDefinition, TableDefinition, draft
 from vocalsift.report.figures import utterance as figures
-from vocalsift.report.table import Table, label_columns
+from vocalsift.report.table import Table
 
 MOST_FRAMES = 1500
 

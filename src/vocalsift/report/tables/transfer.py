@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from vocalsift.audio.conditions import TEST_CONDITIONS
 from vocalsift.base.cache import Cache
 from vocalsift.base.errors import Refusal
 from vocalsift.evaluation.predictions import Predictions
@@ -76,8 +77,6 @@ def robust_systems(study: Study) -> list[str]:
 
 
 def robustness(study: Study) -> Draft:
-    from vocalsift.audio.conditions import TEST_CONDITIONS
-
     def degraded(system: str) -> Scores:
         clean = study.experiment(system, study.split(system, study.protocols[0]))
         return study.scores(replace(clean, name=f"{clean.name}/degraded", conditions=tuple(TEST_CONDITIONS)))

@@ -1,0 +1,119 @@
+"""`vocalsift check` and `vocalsift init`."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from vocalsift.base.errors import Refusal
+from vocalsift.base.files import write_text
+from vocalsift.base.outputs import set_aside
+from vocalsift.base.parallel import Workers, available_cores
+from vocalsift.corpus.checking import check_corpus, describe
+from vocalsift.corpus.recordings import Listing
+from vocalsift.evaluation.splits import (
+    PROTOCOLS,
+    Fixed,
+    Holdout,
+    SpeakerIndependent,
+    TextIndependent,
+)
+from vocalsift.evaluation.study import Study
+from vocalsift.pipeline import reading
+from vocalsift.pipeline.config import CONFIG, load_settings
+from vocalsift.pipeline.config_template import render
+from vocalsift.report.formats import to_plain
+from vocalsift.report.tables.corpus import by_speaker
+from vocalsift.settings import Settings
+
+MOST_SPEAKERS_SHOWN = 30
+
+
+class Named(NamedTuple):
+    """A corpus as the command line names it."""
+
+    path: str | None
+    format: str | None = None
+    pattern: str | None = None
+
+    @property
+    def options(self) -> dict[str, str]:
+        return {key: value for key, value in self._asdict().items() if value}
+
+    def settings(self) -> Settings:
+        """Return the settings that read it: those of ./config.yaml if that names it too, by its path or among corpora."""
+        own = load_settings([CONFIG])
+        if self.path is None or _is_same(own.corpus.path, self.path):
+            return load_settings([CONFIG], {"corpus": self.options})
+        for name, source in own.corpora.items():
+            if self.path == name or _is_same(source.path, self.path):
+                options = source.model_dump(exclude_unset=True) | self.options | {"path": source.path}
+                return load_settings([CONFIG], {"corpus": options, "corpora": {}, "protocol": "paper"})
+        return load_settings([], {"corpus": self.options})
+
+
+def _is_same(first: str | None, second: str) -> bool:
+    return first is not None and Path(first).expanduser().resolve() == Path(second).expanduser().resolve()
+
+
+def check(named: Named) -> None:
+    settings = named.settings()
+    if reading.is_synthetic(settings):
+        raise Refusal("Name a corpus: a folder of recordings, or a table.")
+    study = _described(reading.listed_in_place(settings), settings)
+    study.require_protocol()
+    print(
+        f"No problems found, but see the {'warnings' if len(study.warnings) > 1 else 'warning'}."
+        if study.warnings
+        else "No problems found."
+    )
+
+
+def _described(found: Listing, settings: Settings) -> Study:
+    study = Study(check_corpus(found, settings.corpus, Workers(available_cores(), "Checking")), settings)
+    print(describe(study.corpus), *(f"Warning: {warning}" for warning in study.design_warnings), sep="\n", end="\n\n")
+    lines = to_plain(by_speaker(study.corpus)).splitlines()
+    if len(lines) > MOST_SPEAKERS_SHOWN + 3:
+        lines[MOST_SPEAKERS_SHOWN + 1 : -1] = [f"... and {len(lines) - MOST_SPEAKERS_SHOWN - 2} more speakers"]
+    print(*lines, "", sep="\n")
+    for name, kind in PROTOCOLS.items():
+        obstacle = study.obstacle(kind)
+        print(f"{name}: {f'not possible, as {obstacle}' if obstacle else 'possible'}")
+    return study
+
+
+def initialise(named: Named, force: bool) -> None:
+    if CONFIG.exists() and not force:
+        raise Refusal("config.yaml exists already. Edit it, work in a new folder, or pass --force.")
+    settings = Settings()
+    if named.path:
+        settings, doubts = _proposed(named)
+        found = reading.listed_in_place(settings)
+        reading.refuse_to_work_inside(settings, found)
+        protocol, reason = _suitable_protocol(_described(found, settings))
+        print(f"\nChose the protocol {protocol}: {reason}.", *doubts, sep="\n")
+        settings = settings.changed({"protocol": protocol})
+    if CONFIG.exists():
+        print(f"The earlier config.yaml is kept as {set_aside(CONFIG)}.")
+    write_text(CONFIG, render(settings))
+    print("Wrote config.yaml. Next: vocalsift run")
+
+
+def _proposed(named: Named) -> tuple[Settings, list[str]]:
+    if named.format or named.pattern or named.path is None:
+        return load_settings([], {"corpus": named.options}), []
+    from vocalsift.corpus.proposal import propose
+
+    proposal = propose(Path(named.path))
+    return load_settings(
+        [], {"corpus": proposal.settings.model_dump(exclude_unset=True) | named.options}
+    ), proposal.doubts
+
+
+def _suitable_protocol(study: Study) -> tuple[str, str]:
+    if not study.obstacle(Fixed):
+        return Fixed.name, "the corpus has a split of its own, which others' results on it use"
+    if not (obstacle := study.obstacle(SpeakerIndependent)):
+        return SpeakerIndependent.name, "the corpus has speakers to hold out, which tells how a system does on new ones"
+    if not study.obstacle(TextIndependent):
+        return TextIndependent.name, f"speakers cannot be held out ({obstacle}), but texts can"
+    study.first_split(Holdout)
+    return Holdout.name, f"neither speakers nor texts can be held out ({obstacle}), so utterances are split at random"

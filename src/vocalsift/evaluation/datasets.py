@@ -1,0 +1,74 @@
+"""A corpus's features as a dataset, adapted to its speakers where a system does that."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from vocalsift.base.arrays import BoolArray
+from vocalsift.base.cache import Cache
+from vocalsift.base.errors import Refusal
+from vocalsift.corpus.problems import examples
+from vocalsift.corpus.table import Corpus
+from vocalsift.evaluation.splits import numbered
+from vocalsift.features.extraction import Features, Hearing, Shard
+from vocalsift.features.sets import FeatureSet
+from vocalsift.features.store import Store
+from vocalsift.systems.dataset import Dataset, Reader
+from vocalsift.systems.own_features import OwnFeatures
+from vocalsift.systems.system import System
+
+# A job keeps this many bytes of features in memory, and reads the rest again when it needs them.
+KEPT_BYTES = 400 << 20
+
+
+def plain_dataset(
+    features: Sequence[FeatureSet | OwnFeatures],
+    corpus: Corpus,
+    shards: Sequence[Shard],
+    hearing: Hearing,
+    cache: Cache,
+    kept_bytes: int = KEPT_BYTES,
+) -> Dataset:
+    ids = corpus.table["id"].tolist()
+
+    def reader(own: FeatureSet | OwnFeatures) -> Reader:
+        if isinstance(own, OwnFeatures):
+            return own.vectors(corpus).__getitem__
+        store = Store((cache.load(Features(shard, own, hearing)) for shard in shards), kept_bytes // len(features))
+        return lambda row: store[ids[row]]
+
+    return Dataset({own.name: reader(own) for own in features}, np.arange(len(ids)), numbered(corpus, "speaker"))
+
+
+def adapted(data: Dataset, heard_first: Dataset, system: System, enrolment: BoolArray) -> Dataset:
+    """Return `data` adapted to each speaker, if the system does that, by their utterances in `heard_first`."""
+    if not system.adaptation.setting:
+        return data
+    usable = enrolment if enrolment.any() else np.ones(len(data), dtype=bool)
+    references = {
+        speaker: heard_first.take(np.flatnonzero(usable & (data.speakers == speaker)))
+        for speaker in np.unique(data.speakers).tolist()
+    }
+    return replace(data, adaptation=system.adaptation.to(references))
+
+
+def enrolment_takes(corpus: Corpus, count: int) -> BoolArray:
+    """Mark each speaker's first `count` neutral utterances."""
+    table = corpus.table
+    if not count:
+        return np.zeros(len(table), dtype=bool)
+    if not corpus.speakers:
+        raise Refusal("enrol needs a corpus that names its speakers.")
+    neutral = corpus.neutral or "neutral"
+    label_column = corpus.target if corpus.neutral else "label"
+    if label_column not in table:
+        raise Refusal("enrol needs neutral takes, and the corpus has no column label to tell which they are.")
+    is_neutral = table[label_column].str.strip().str.lower() == neutral
+    by_speaker = is_neutral.groupby(table["speaker"])
+    if lacking := [str(speaker) for speaker, n in by_speaker.sum().items() if n < count]:
+        raise Refusal(
+            f"enrol: {count} needs that many takes labelled {neutral} of every speaker, which these lack: "
+            f"{examples(lacking)}. Lower it, set corpus.neutral, or leave them out with corpus.where."
+        )
+    return (is_neutral & (by_speaker.cumsum() <= count)).to_numpy()

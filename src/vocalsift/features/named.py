@@ -1,0 +1,51 @@
+"""Features of any audio with their names, for those who want only the features."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vocalsift.audio.signals import Audio, array_audio, naming
+from vocalsift.base.arrays import FloatArray
+from vocalsift.base.errors import Refusal
+from vocalsift.features.frames import frame_components
+from vocalsift.features.framing import frame_times
+from vocalsift.features.hearing import Heard, hear
+from vocalsift.features.sets import FeatureSet, Frames, UtteranceStatistics
+
+_FRAMES, _STATISTICS = Frames(), UtteranceStatistics()
+_FRAME_COLUMNS, _STATISTIC_COLUMNS = pd.Index(_FRAMES.columns), pd.Index(_STATISTICS.columns)
+
+
+def heard_by(feature_set: FeatureSet, audio: Audio) -> Heard:
+    if audio.source.emptiness:
+        raise Refusal(f"no features, as it is {audio.source.emptiness}")
+    return hear(audio.signal, audio.rate, feature_set.settings.voicing)
+
+
+def frame_blocks(frames: FeatureSet, heard: Heard) -> Iterator[tuple[FloatArray, FloatArray]]:
+    """Yield the frames' times in the recording and their components, a few seconds at a time."""
+    for numbers, block in frame_components(heard.signal, heard.rate, heard.voicing, emphasis=frames.settings.emphasis):
+        yield frame_times(numbers + heard.first_frame), block
+
+
+def frame_features(samples: Any, rate: float) -> pd.DataFrame:
+    """Return the 462 components of each voiced frame, as float32, indexed by the frame's centre in seconds.
+
+    `samples` are floats in [-1, 1], int16 or int32, in one or more channels. They are analysed at
+    16 kHz, or at 8 kHz if `rate` is lower. Silence has no frames; a whisper gives its loud ones.
+    """
+    with naming(samples):
+        audio = array_audio(samples, rate)
+    empty = (np.zeros(0), np.zeros((0, len(_FRAME_COLUMNS)), dtype=np.float32))
+    blocks = [empty] if audio.source.emptiness else list(frame_blocks(_FRAMES, heard_by(_FRAMES, audio)))
+    times, values = blocks[0] if len(blocks) == 1 else map(np.concatenate, zip(*blocks, strict=True))
+    return pd.DataFrame(values, pd.Index(times, name="time"), _FRAME_COLUMNS.view(), copy=False)
+
+
+def utterance_features(samples: Any, rate: float) -> pd.Series:
+    """Return the 90 utterance features, named from `01_formant1_mean` on. A statistic of nothing is NaN."""
+    with naming(samples):
+        vector = _STATISTICS.extract(heard_by(_STATISTICS, array_audio(samples, rate)))
+    return pd.Series(vector, _STATISTIC_COLUMNS.view(), copy=False)

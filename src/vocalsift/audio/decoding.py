@@ -23,6 +23,13 @@ END_SLACK = 0.05
 OPPOSED = -0.7
 
 
+class PastTheEnd(Refusal):
+    """A segment that the recording does not reach."""
+
+    def __str__(self) -> str:
+        return f"it ends {self.args[0]}"
+
+
 @contextmanager
 def opened(path: str | Path) -> Iterator[Reader]:
     """Yield a reader of the file. A `Refusal` gives the cause, not the name."""
@@ -88,9 +95,9 @@ def mono_blocks(reader: Reader, start: float | None = None, end: float | None = 
         if len(block) < count:
             break
     if position == first:
-        raise Refusal(f"it ends before start ({start:g} s)" if start else "it has a header but no samples")
+        raise PastTheEnd(f"before start ({start:g} s)") if start else Refusal("it has a header but no samples")
     if end is not None and position / rate < end - END_SLACK:
-        raise Refusal(f"it ends at {position / rate:.2f} s, before end ({end:g} s)")
+        raise PastTheEnd(f"at {position / rate:.2f} s, before end ({end:g} s)")
 
 
 class Mixer:

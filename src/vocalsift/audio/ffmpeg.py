@@ -33,6 +33,10 @@ SKIPPING = ("ogg", "matroska,webm")
 # They pass over a last page or frame that was cut, unless padding of the longest page's size completes it.
 PADDED = ("ogg", "mp3")
 LONGEST_PAGE = 65307
+# Their decoders may stop early without an error. In other formats, a packet may outlast its sound.
+COUNTED = ("flac", "mp3", "nistsphere")
+# Trimming the end of a short Ogg file can leave a negative duration, which FFmpeg reports as unsigned.
+WRAPPED = 1 << 31
 # Codecs pad the start and the end, and containers round, by less than this many seconds.
 PADDING_SECONDS = 0.25
 SAMPLES_PER_BLOCK = 1 << 16
@@ -123,7 +127,8 @@ def _packet_times(container: InputContainer, view: Padded) -> tuple[float, float
         if packet.pts is None or packet.time_base is None:
             continue
         tick = float(packet.time_base)
-        duration = (packet.duration or 0) * tick
+        ticks = packet.duration or 0
+        duration = ticks * tick if ticks < WRAPPED else 0
         end = max(end, packet.pts * tick + duration)
         if packet.stream_index == sound_index and not packet.is_discard:
             seconds += duration
@@ -155,8 +160,8 @@ def _blocks(file: BinaryIO, contents: Contents) -> Iterator[FloatArray]:
         for frame in _float_frames(container, contents.encoding):
             length += frame.samples
             yield np.asarray(frame.to_ndarray(), np.float32).reshape(-1, channels)
-    if length / rate < contents.seconds - PADDING_SECONDS:
-        raise Refusal(DAMAGED)
+        if container.format.name in COUNTED and length / rate < contents.seconds - PADDING_SECONDS:
+            raise Refusal(DAMAGED)
 
 
 def _float_frames(container: InputContainer, encoding: Encoding) -> Iterator[av.AudioFrame]:

@@ -50,12 +50,13 @@ class Sequential:
         self.blocks = self.decode()
         self.kept: deque[tuple[int, FloatArray]] = deque()  # the latest blocks, each with its position
         self.position = 0
+        self.failure: Refusal | None = None
 
     def read(self, first: int, count: int) -> FloatArray:
         if self.kept and first < self.kept[0][0]:
             self._rewind()
         last = first + count
-        while self.position < last and (block := next(self.blocks, None)) is not None:
+        while self.position < last and (block := self._next_block()) is not None:
             self.kept.append((self.position, block))
             self.position += len(block)
             refuse_if_too_long(self.position / self.encoding.rate)
@@ -63,6 +64,15 @@ class Sequential:
                 self.kept.popleft()
         pieces = [block[max(first - at, 0) : last - at] for at, block in self.kept if first - len(block) < at < last]
         return np.concatenate(pieces) if pieces else np.empty((0, self.encoding.channels), np.float32)
+
+    def _next_block(self) -> FloatArray | None:
+        """Damage stops every later read too, which would otherwise take it for the end of the file."""
+        if self.failure is None:
+            try:
+                return next(self.blocks, None)
+            except Refusal as refusal:
+                self.failure = refusal
+        raise self.failure
 
 
 class Padded:

@@ -1,0 +1,50 @@
+"""The rate and the band at which a corpus is analysed, so that the bandwidth of its sources is no cue."""
+
+from typing import NamedTuple
+
+from vocalsift.audio.bands import Spectra
+from vocalsift.audio.signals import NARROW_RATE, WIDE_RATE, analysis_rate
+from vocalsift.corpus.scanning import Utterance
+
+# The share of the band below a filter's cliff that the filter leaves as it was.
+INTACT = 0.9
+# Sources differ if this share of the utterances go past the lowest cliff. Fewer may just be clipped.
+GO_PAST = 0.02
+
+
+class Bandwidth(NamedTuple):
+    rate: int
+    band: int | None
+    notes: list[str]
+
+
+def common_bandwidth(utterances: list[Utterance], asked_rate: int | None) -> Bandwidth:
+    """Return the widest rate and band that all of `utterances` have intact."""
+    rates = {one.sound.encoding.rate for one in utterances}
+    rate = asked_rate or analysis_rate(min(rates))
+    if asked_rate:
+        notes = [f"Analysed at {rate} Hz, as corpus.rate asks."]
+    elif rate < WIDE_RATE:
+        slowest = min(utterances, key=lambda one: one.sound.encoding.rate)
+        cause = f"{slowest.recording.file} has only {min(rates)} Hz"
+        notes = [f"Analysed at {rate} Hz, so that bandwidth is no cue: {cause}."]
+    else:
+        notes = [f"Analysed at {rate} Hz, as no file has less."]
+
+    spectra = Spectra([one.sound.band_levels for one in utterances], rate)
+    cliffs = spectra.cliffs()
+    narrowest = int(cliffs.argmin())
+    cliff = int(cliffs[narrowest])
+    if cliff < rate / 2 and spectra.go_past(narrowest, cliff).mean() >= GO_PAST:
+        cause = f"{utterances[narrowest].recording.title} has nothing above {cliff} Hz"
+    elif rate in rates and len(rates) > 1:
+        cliff, cause = rate // 2, "only some files are resampled"
+    else:
+        return Bandwidth(rate, None, notes)
+
+    band = int(round(INTACT * cliff, -2))
+    if not asked_rate and rate > NARROW_RATE >= 2 * band:
+        rate = NARROW_RATE
+        band = min(band, round(INTACT * rate / 2))
+        notes = [f"Analysed at {rate} Hz, which holds all that the files have in common."]
+    return Bandwidth(rate, band, [*notes, f"Every file is held to {band} Hz, so that its source is no cue: {cause}."])

@@ -15,7 +15,7 @@ LOWEST_CLIFF_HZ = 3000
 FARTHEST_BELOW, NEAREST_BELOW = 10, 5
 CLIFF_DB = 35
 # A recording goes on past another's cliff if it falls by less than this there, and stays this far above that foot.
-GOES_ON_DB = 15
+GOES_ON_DB = 25
 PAST_CELLS = 2
 
 

@@ -9,7 +9,7 @@ from vocalsift.corpus.scanning import Utterance
 # The share of the band below a filter's cliff that the filter leaves as it was.
 INTACT = 0.9
 # Sources differ if this share of the utterances go past the lowest cliff. Fewer may just be clipped.
-GO_PAST = 0.02
+GO_PAST = 0.03
 
 
 class Bandwidth(NamedTuple):

@@ -6,7 +6,7 @@ import soundfile
 
 from vocalsift import utterance_features
 from vocalsift.base.parallel import Workers
-from vocalsift.corpus.discovery import list_corpus
+from vocalsift.corpus.discovery import list_corpora
 from vocalsift.corpus.synthetic import write_corpus
 from vocalsift.settings import Synthetic
 from vocalsift.settings.corpus import CorpusOptions
@@ -14,7 +14,7 @@ from vocalsift.settings.corpus import CorpusOptions
 
 def test_the_built_in_corpus_has_the_papers_shape_and_styles_that_differ_but_overlap():
     write_corpus(Path("c"), Synthetic(), Workers(2))
-    found = list_corpus("c", CorpusOptions())
+    found = list_corpora(CorpusOptions(path="c"), {}, "label")
     assert found.format == "susas"
     assert Counter((r.domain, r.label) for r in found.recordings) == {
         **{("main", style): 108 + 270 for style in ("neutral", "angry", "loud", "lombard")},

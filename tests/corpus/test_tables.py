@@ -1,171 +1,256 @@
-import datetime
-import tempfile
-from pathlib import Path
+"""Tables as people and their tools save them."""
 
-import pyarrow.parquet
+import io
+import json
+import unicodedata
+
+import openpyxl
+import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from vocalsift import Refusal
-from vocalsift.corpus.discovery import list_corpus
-from vocalsift.settings.corpus import CorpusOptions
+from support.listings import cells, complaints, listed, notes, put
+from vocalsift.base.errors import Refusal
+from vocalsift.corpus.cells import read_cells
+from vocalsift.corpus.columns import RESERVED
+from vocalsift.corpus.table import COLUMNS
 
 CLEAN = "file,label,speaker,start,end\nsub/a b.wav,angry,007,0.5,1.25\nsub/ü.wav,sad,NA,,\n"
 EXPECTED = [("sub/a b.wav", "angry", "007", 0.5, 1.25), ("sub/ü.wav", "sad", "NA", None, None)]
+HEADER = CLEAN.partition("\n")[0].split(",")
 
 
-def read(files, path=""):
-    Path("c").mkdir(exist_ok=True)
-    for name, text in files.items():
-        Path("c", name).write_bytes(text.encode() if isinstance(text, str) else text)
-    return list_corpus(Path("c", path), CorpusOptions())
+@pytest.fixture(autouse=True)
+def recordings(in_a_new_folder):
+    put("sub/a b.wav", "sub/ü.wav")
+
+
+def read(content, name="t.csv", **settings):
+    put(files={name: content})
+    return listed(f"c/{name}", **settings)
 
 
 def rows(found):
-    assert not found.problems
-    assert all(Path(r.path) == Path("c", r.file).resolve() for r in found.recordings)
-    return [(r.file, r.label, r.speaker, r.start, r.end) for r in found.recordings]
+    return cells(found, *HEADER)
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    for name, content in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in content:
+            sheet.append(row)
+    saved = io.BytesIO()
+    book.save(saved)
+    return saved.getvalue()
 
 
 @pytest.mark.parametrize(
-    "text",
+    "content",
     [
         CLEAN,
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", ", "),
-        "\ufeff"
-        + CLEAN.replace(",", ";")
-        .replace("0.5", "0,5")
-        .replace("1.25", "1,25")
-        .replace("\n", "\r\n")
-        .replace("/", "\\"),
-        "My corpus,,,,\n\n" + CLEAN.replace("\nsub/ü", "\n,,,,\nsub/ü") + "\n\n",
+        CLEAN.replace("\n", "\r"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        "\ufeff" + CLEAN.replace(",", ";").replace("0.5", "0,5").replace("1.25", "1,25").replace("\n", "\r\n"),
+        CLEAN.replace("/", "\\"),
+        "My corpus,,,,\nSpeaker,various\n\n" + CLEAN.replace("\nsub/ü", "\n,,,,\nsub/ü") + "\n\n",
         "sep=;\n" + CLEAN.replace(",", ";"),
         CLEAN.replace("file,label,speaker,start", "File, Label ,Speaker ID,Start (s)"),
         CLEAN.replace("label", "emotion").replace("angry", "Angry "),
+        CLEAN.replace("file", "Datei"),
         CLEAN.replace("0.5,1.25", "0 days 00:00:00.500000,00:01.25"),
+        CLEAN.replace("start,end", "tmin,tmax"),
+        CLEAN.replace("start,end", "onset,offset"),
+        CLEAN.replace("start,end", "offset,duration").replace("1.25", "0.75"),
+        CLEAN.replace("start,end", "start,duration").replace("1.25", "0.75"),
+        CLEAN.replace("start,end", "start_ms,end_ms").replace("0.5,1.25", "500,1250"),
+        CLEAN.replace("start,end", "Begin Time - msec,Duration (s)").replace("0.5,1.25", "500,0.75"),
+        *(CLEAN.replace("speaker", name) for name in ("participant", "talker", "subject_id", "spk_id")),
     ],
 )
-@pytest.mark.parametrize("path", ["t.csv", ""])
-def test_a_table_as_people_save_it_reads_as_the_clean_one(text, path):
-    assert rows(read({"t.csv": text}, path)) == EXPECTED
+def test_a_table_as_people_save_it_reads_as_the_clean_one(content):
+    assert rows(read(content)) == EXPECTED
+    assert rows(listed("c")) == EXPECTED
+
+
+def test_workbooks_json_lines_and_parquet_read_as_the_clean_table():
+    lines = "".join(json.dumps(dict(zip(HEADER, row, strict=True))) + "\n" for row in EXPECTED)
+    assert rows(read(lines, "t.jsonl")) == EXPECTED
+    assert rows(read(pd.DataFrame(EXPECTED, columns=HEADER).to_parquet(), "t.parquet")) == EXPECTED
+    assert rows(read(workbook(About=[["Read me"]], Takes=[["Title"], [], HEADER, *EXPECTED]), "t.xlsx")) == EXPECTED
+
+
+def test_a_workbook_has_sheets_to_choose_and_to_join():
+    book = workbook(
+        Pilot=[["file", "label"], ["sub/ü.wav", "calm"]],
+        Main=[["file", "label", "speaker"], ["sub/ü.wav", "sad", 3]],
+        People=[["speaker", "age"], [3.0, 41]],
+    )
+    with pytest.raises(Refusal, match=r"table: Pilot\n  table: Main$"):
+        read(book, "t.xlsx")
+    assert cells(listed(table="Main", join=["People"]), "label", "speaker", "age") == [("sad", "3", "41")]
+
+
+def test_a_cell_merged_over_rows_holds_for_each():
+    book = openpyxl.Workbook()
+    for row in [["file", "label"], ["sub/a b.wav", "sad"], ["sub/ü.wav"]]:
+        book.active.append(row)
+    book.active.merge_cells("B2:B3")
+    book.save("c/t.xlsx")
+    assert cells(listed(), "label") == [("sad",), ("sad",)]
+
+
+def test_tables_without_labels_do_not_disturb_a_folder_of_emotions():
+    strays = {
+        "notes.xlsx": workbook(A=[["x"]], B=[["y"]]),
+        "metadata.csv": "file_name,words\nsad/1.wav,hi\n",
+        "x.csv": "",
+    }
+    put("sad/1.wav", "angry/2.wav", files=strays, folder="f")
+    assert listed("f").labels == ["angry", "sad"]
+
+
+def test_a_nemo_manifest_starts_at_its_offset_and_a_lone_duration_cuts_nothing():
+    line = {"audio_filepath": "sub/ü.wav", "label": "sad", "duration": 2.5}
+    assert cells(read(json.dumps(line | {"offset": 4}), "m.json"), "start", "end") == [(4, 6.5)]
+    assert cells(read(json.dumps(line), "m.json"), "start", "end", "duration") == [(None, None, "2.5")]
+
+
+@pytest.mark.parametrize(
+    ("columns", "cause"),
+    [
+        ("offset,x", "'offset' gives a start, but no column"),
+        ("Beginn,end", "'end' gives an end"),
+        ("speech_start,speech_end", "'speech_start' and 'speech_end' may be meant to cut"),
+        ("start_sample,end_sample", "'start_sample'"),
+        ("begin,onset", "'begin' and 'onset' could each be the start"),
+    ],
+)
+def test_doubtful_times_are_refused_by_column_and_can_be_ignored(columns, cause):
+    with pytest.raises(Refusal, match=cause):
+        read(CLEAN.replace("start,end", columns))
+    assert set(cells(listed(columns={"start": None}), "start", "end")) == {(None, None)}
 
 
 def test_all_faulty_rows_are_listed_with_their_numbers():
+    put(*(f"{letter}.wav" for letter in "abcdef"))
     text = "Title\nfile,label,speaker,start,end\na.wav,,x,,\n\nb.wav,sad,x,2,1\nc.wav,sad,x,soon,\n"
-    text += "d.wav,sad,x,0,5,1,5\ne.wav,sad,,,\nf.wav,sad,x,,\n"
-    problems = "\n".join(read({"t.csv": text}, "t.csv").problems)
+    text += "d.wav,sad,x,0,5,1,5\ne.wav,sad,,,\nf.wav,sad,x,,\ng.wav,sad,x,,\nf.wav,sa"
+    problems = complaints(read(text))
     for part in (
         "row 3: a.wav: the label is empty",
-        "row 5: b.wav: end (1)",
-        "row 6: c.wav: start is 'soon'",
-        "row 7: it has more",
-        "row 8: e.wav: the speaker",
+        "row 5: b.wav (2 to 1 s): the end is not after",
+        "row 6: c.wav ('soon'): start is not a time",
+        "row 7: the row has more cells",
+        "row 8: e.wav: the speaker is empty",
+        "row 10: g.wav: the file does not exist",
+        "row 11: the table ends within this row",
     ):
         assert part in problems
+
+
+def test_300_rows_with_one_cause_are_one_line():
+    [line] = complaints(read("file,label\n" + "".join(f"{n}.wav,sad\n" for n in range(300)))).split("\n")
+    assert "300 times: t.csv, row 2: 0.wav; " in line
+    assert "295 more" in line
+    assert "corpus.audio" in line
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (CLEAN.encode("cp1252"), "CSV UTF-8"),
-        (CLEAN.encode("utf-16"), "CSV UTF-8"),
-        ("a,b\n1,2\n", "header"),
-        ("file,emotion,class\n", "'emotion' and 'class'"),
+        ("a,b\n1,2\n", "needs a header with a column named file"),
+        ("sub/ü.wav,sad\nsub/a b.wav,angry\n", "needs a header"),
+        ("file,label\n", "no rows"),
+        ("file,emotion,class\nsub/ü.wav,sad,a\n", "'emotion' and 'class'"),
+        ("file,label,label\nsub/ü.wav,sad,calm\n", "could each be the label"),
+        ("file,label,actor,subject\nsub/ü.wav,sad,a,x\nsub/a b.wav,sad,b,x\n", "could each be the speaker"),
+        ("file,Gefühl\nsub/ü.wav,sad\nsub/a b.wav,angry\n", r"columns: \{label: Gefühl\}"),
+        ('file,label\na.wav,"sad\nb.wav,sad\n', "row 2: a quotation mark is left open"),
+        (b"PK\3\4\0\0", "not a text file"),
     ],
 )
 def test_an_unreadable_or_ambiguous_table_is_refused(text, cause):
     with pytest.raises(Refusal, match=cause):
-        read({"t.csv": text}, "t.csv")
+        read(text)
 
 
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        ("a.wav,sad,S1,,\nb.wav,sad,s1,,", "only in case"),
-        ('a.wav,"sad,x,,\nb.wav,sad,x,,', "left open"),
-        ('a.wav,sad,x,"1,250",', "thousands"),
+        ("sub/ü.wav,sad,S1,,\nsub/a b.wav,sad,s1,,", "only in case"),
+        ("sub/ü.wav,sad,03,0,1\nsub/ü.wav,sad,3,1,2\nsub/ü.wav,sad,3.0,2,3", "'03' and '3' and '3.0'"),
+        ('sub/ü.wav,sad,",,\nsub/a b.wav,sad,",,', "left open"),
+        ('sub/ü.wav,sad,x,"1,250",', "thousands"),
     ],
 )
 def test_ambiguous_cells_are_named(body, cause):
-    assert cause in read({"t.csv": f"file,label,speaker,start,end\n{body}\n"}, "t.csv").problems[0]
+    assert cause in complaints(read(f"file,label,speaker,start,end\n{body}\n"))
 
 
-KALDI = {
-    "wav.scp": "r1 sub/a b.wav\r\nr2\tsub/ü.wav\n",
-    "segments": "u1 r1 0.5 1.25\nu2 r2 0 -1\n",
-    "utt2spk": "u1 007\nu2 NA\n",
-    "utt2emo": "u1 angry\nu2 sad\n",
-}
+def test_a_line_break_within_a_cell_is_no_open_quotation():
+    found = read('file,label,remark\nsub/ü.wav,sad,"first, second\nthird"\n')
+    assert cells(found, "remark") == [("first, second\nthird",)]
 
 
-def test_kaldi():
-    assert rows(read(KALDI)) == [EXPECTED[0], ("sub/ü.wav", "sad", "NA", 0, None)]
+def test_every_other_column_is_kept_clear_of_the_corpus_own():
+    found = read("file,label,id,Sex,Set,EmoAct,Mic \nsub/ü.wav,sad,007,F,Validation,3,b 1\n")
+    assert found.recordings[0].others == {
+        "own_id": "007",
+        "gender": "female",
+        "split": "dev",
+        "arousal": "3",
+        "Mic": "b 1",
+    }
+    assert set(COLUMNS) <= {*RESERVED, "speaker", "text"}
 
 
-def test_a_kaldi_command_is_refused_and_never_run():
-    found = read(KALDI | {"wav.scp": "r1 touch ran |\nr2 b.wav\n"})
-    assert "line 1: this is a shell command" in found.problems[0]
-    assert not list(Path().rglob("ran"))
+@pytest.mark.parametrize(
+    ("names", "audio"),
+    [
+        (("sub/a b", "sub/ü"), None),
+        (("a b.wav", "ü.wav"), "sub"),
+        (("a b", "ü"), "c/sub"),
+        (("a b", unicodedata.normalize("NFD", "ü")), None),
+        (("C:\\Users\\me\\sub\\a b.wav", "/home/me/sub/ü.wav"), None),
+    ],
+)
+def test_files_are_found_without_their_suffix_or_folder(names, audio):
+    put("sub/a b.mp3")
+    found = read(f"file,label\n{names[0]},angry\n{names[1]},sad\n", audio=audio)
+    assert [path.rpartition("/c/")[2] for (path,) in cells(found, "path")] == ["sub/a b.wav", "sub/ü.wav"]
+    assert found.skipped == [("sub/a b.mp3", "not in t.csv")]
 
 
-@pytest.mark.parametrize("storage", ["csv", "parquet"])
-def test_audformat_joins_segments_to_their_files_speakers(storage):
-    header = "tables:\n  files: {type: filewise, columns: {speaker: {scheme_id: speaker}}}\n"
-    header += "  gold: {type: segmented, columns: {vote: {scheme_id: emotion}}}\n"
-    gold = "file,start,end,vote\nsub/a b.wav,0 days 00:00:00.500000,0 days 00:00:01.250000,angry\nsub/ü.wav,,NaT,sad\n"
-    found = read(
-        {"db.yaml": header, "db.files.csv": "file,speaker\nsub/a b.wav,007\nsub/ü.wav,NA\n", "db.gold.csv": gold}
-    )
-    if storage == "parquet":
-        times = {name: [datetime.timedelta(seconds=value), None] for name, value in {"start": 0.5, "end": 1.25}.items()}
-        pyarrow.parquet.write_table(
-            pyarrow.table({"file": ["sub/a b.wav", "sub/ü.wav"], **times, "vote": ["angry", "sad"]}),
-            "c/db.gold.parquet",
-        )
-        found = read({"db.gold.csv": ""})
-    assert (found.format, rows(found)) == ("audformat", EXPECTED)
+def test_a_namesake_never_stands_in_for_a_missing_file():
+    put("here.wav", "other/ü.wav")
+    assert "ü.wav: the file does not exist" in complaints(read("file,label\nhere.wav,angry\nü.wav,sad\n"))
+    assert "(other/ü.wav, sub/ü.wav): several files" in complaints(read("file,label\nü.wav,sad\n"))
 
 
-PIECES = [
-    "file",
-    "label",
-    "start",
-    "end",
-    "a.wav",
-    "u1 ",
-    "r1 ",
-    ",",
-    ";",
-    "\n",
-    "\r",
-    '"',
-    "1,5",
-    "-1",
-    "9e99",
-    " ",
-    "\0",
-    "tables:",
-    "{",
-    "|",
-]
-TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=25).map("".join)
+def test_one_table_for_each_split_is_one_corpus_and_other_tables_are_a_choice():
+    put(files={"x_train.csv": "file,label\nsub/ü.wav,sad\n", "x_test.csv": "file,label\nsub/a b.wav,angry\n"})
+    found = listed()
+    assert cells(found, "label", "split") == [("angry", "test"), ("sad", "train")]
+    assert len(found.sources) == 2
+    put(files={"all.csv": CLEAN})
+    with pytest.raises(Refusal, match="several tables"):
+        listed()
+    assert rows(listed(table="all.csv")) == rows(listed(table="all")) == EXPECTED
 
 
-@pytest.mark.parametrize("name", ["t.csv", "wav.scp", "segments", "utt2emo", "db.yaml", "db.t.csv"])
-@given(st.sampled_from(["", "file,label,start,end\n"]), TEXTS)
-def test_any_text_gives_a_listing_or_a_refusal(name, header, text):
-    base = (
-        KALDI if name in KALDI else {"db.yaml": "tables: {t: {columns: {label: {}}}}"} if name.startswith("db") else {}
-    )
-    with tempfile.TemporaryDirectory() as folder:
-        for file, content in (base | {name: header + text}).items():
-            Path(folder, file).write_text(content, encoding="utf-8", newline="")
-        try:
-            found = list_corpus(Path(folder, name if name == "t.csv" else ""), CorpusOptions())
-        except Refusal as refusal:
-            assert Path(folder).name in str(refusal)
-        else:
-            assert all(r.file and (r.end is None or r.end > (r.start or 0)) for r in found.recordings)
-            assert found.problems or all(r.label for r in found.recordings)
+def test_an_encoding_that_had_to_be_guessed_is_named():
+    assert "windows-1252" in notes(read(CLEAN.encode("cp1252")))
+    assert not notes(read(CLEAN))
+
+
+def test_cells_are_text_as_typed_with_their_rows_numbers():
+    put(files={"f.csv": ",file,f0,jitter\n0,a.wav,0120.50,NA\n\n1,b.wav,,1e-3\n"})
+    table = read_cells("c/f.csv")
+    assert table.loc[:, "file":].to_dict("split") == {
+        "index": [2, 4],
+        "columns": ["file", "f0", "jitter"],
+        "data": [["a.wav", "0120.50", "NA"], ["b.wav", "", "1e-3"]],
+    }

@@ -1,162 +1,202 @@
-"""Choose a reader for a corpus and list its recordings. No audio is opened, so this is quick."""
+"""List the recordings of one corpus or of several. No audio is opened, so this is quick."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
-from pathlib import Path, PurePath
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
 
-from vocalsift.base.errors import Refusal, listing
-from vocalsift.base.files import shown
-from vocalsift.corpus.emotions import EMOTIONS
-from vocalsift.corpus.labelling import settle_names
-from vocalsift.corpus.problems import Problem
-from vocalsift.corpus.readers import (
-    audformat,
-    crema_d,
-    emodb,
-    folders,
-    kaldi,
-    pattern,
-    ravdess,
-    savee,
-    susas,
-    table,
-    tess,
-)
-from vocalsift.corpus.recordings import LOSSY, Listing, Name, Recording, audio_files
+from vocalsift.base.errors import Refusal, counted
+from vocalsift.corpus import filtering, joining, labelling
+from vocalsift.corpus.columns import find_column, key, no_such_column
+from vocalsift.corpus.drafts import Draft, Request
+from vocalsift.corpus.formats import read_draft
+from vocalsift.corpus.identities import check_speakers, drop_unknown_speakers, settle_texts
+from vocalsift.corpus.locating import mention_unlisted
+from vocalsift.corpus.pooling import pooled, shared_labels
+from vocalsift.corpus.readers import susas
+from vocalsift.corpus.recordings import ACTUAL, MAIN, Listing, Recording
+from vocalsift.corpus.vocabulary import SEXES, SYNONYMS, split_of
 from vocalsift.settings.corpus import CorpusOptions, Source
 
-NAMINGS: dict[str, Callable[[PurePath], Name | None]] = {
-    "susas": susas.parse,
-    "emodb": emodb.parse,
-    "ravdess": ravdess.parse,
-    "crema-d": crema_d.parse,
-    "tess": tess.parse,
-    "savee": savee.parse,
-}
-DESCRIBED = {"audformat": audformat, "kaldi": kaldi, "table": table}
-FORMATS = [*NAMINGS, "folders", *DESCRIBED]
-# A convention fits a folder if it reads this share of the names.
-FITTING_SHARE = 0.1
+
+@dataclass
+class Part:
+    """One corpus with its target settled, before any label is left out."""
+
+    draft: Draft
+    target: labelling.Target
+    became: dict[str, str] = field(default_factory=dict)  # each label now, by the label as it was read
+    usual: list[str] = field(default_factory=list)  # the labels that it gives unless others are asked for
+
+    @property
+    def labels(self) -> set[str]:
+        entries = () if self.target.numeric else self.draft.entries
+        return {entry.cells[self.target.column] for entry in entries if entry.domain == MAIN} - {""}
 
 
 def list_corpora(options: CorpusOptions, corpora: Mapping[str, Source], target: str) -> Listing:
-    """Return the recordings of the one corpus in `options`, or else of all `corpora`."""
-    if not corpora:
-        return list_corpus(options.path, options)
-    parts = {
-        name: list_corpus(source.path, options.model_copy(update=source.model_dump(exclude_unset=True)))
-        for name, source in corpora.items()
-    }
-    shared = set.intersection(*(set(part.labels) for part in parts.values()))
-    found = Listing("several", labels=options.labels or sorted(shared))
-    for name, part in parts.items():
-        found.problems += part.problems
-        found.recordings += [
-            replace(r, corpus=name, file=f"{name}/{r.file}", speaker=f"{name}/{r.speaker}", text=f"{name}/{r.text}")
-            for r in part.recordings
-            if r.label in found.labels
-        ]
+    """Return the recordings that the settings keep, with whatever is wrong in their description.
+
+    That is the corpus of `options`, unless there are `corpora`. For those, `options` holds what they do not set.
+    """
+    found = _list_several(options, corpora, target) if corpora else _list_one(options, target)
+    if not found.numeric and options.neutral not in (None, "neutral"):
+        found.problems += labelling.unknown_labels("corpus.neutral", [options.neutral], set(found.labels))
     return found
 
 
-def list_corpus(path: str | Path, options: CorpusOptions) -> Listing:
-    """Return the recordings at `path` that `options` keep, with whatever is wrong in their description."""
-    root = Path(path).expanduser().resolve()
-    if not root.exists():
-        raise Refusal(
-            f"The corpus {path} does not exist. corpus.path takes a folder or a table, relative to where you run."
-        )
+def read_part(source: Source, target: str, labels: list[str] | None, *, among_several: bool = False) -> Part:
+    request = _request(source, target)
     try:
-        found = _read(root, options)
+        draft = _described(request)
     except OSError as error:
         raise Refusal(f"{error.filename} cannot be read: {error.strerror}.") from None
-    found = settle_names(found, options)
-    found.problems = list(map(Problem, found.problems))
+    part = Part(draft, labelling.find_target(draft, request, labels))
+    if part.target.numeric:
+        if labels:
+            raise Refusal(
+                f"The target {target} is a number, so corpus.labels does not apply. To keep only some labels, "
+                f"put `where: {{label: [{', '.join(labels)}]}}` in its place."
+            )
+        labelling.settle_numbers(draft, part.target)
+    else:
+        part.became = labelling.settle_labels(draft, part.target, source.rename, merge_synonyms=among_several)
+    labelling.drop_unlabelled(draft, part.target)
+    drop_unknown_speakers(draft)
+    defaults = susas.choose_domain(draft, part.target.column, labels, only_one=among_several)
+    usual = [label for label in dict.fromkeys(part.became.get(name) for name in defaults) if label in part.labels]
+    part.usual = [label for label in usual if label] if len(usual) > 1 else sorted(part.labels)
+    return part
+
+
+def _list_one(options: CorpusOptions, target: str) -> Listing:
+    part = read_part(options, target, options.labels)
+    found = _listing(part, options.labels or part.usual)
+    found.problems += labelling.unknown_labels("corpus.labels", found.labels, part.labels) if part.labels else []
+    if not found.numeric:
+        found.problems += labelling.unknown_labels("corpus.rename", list(options.rename), set(part.became))
     return found
 
 
-def _read(root: Path, options: CorpusOptions) -> Listing:
-    chosen = "pattern" if options.pattern else options.format
-    if chosen == "auto":
-        chosen = next((name for name, reader in DESCRIBED.items() if reader.recognises(root)), chosen)
-    if chosen in DESCRIBED:
-        return DESCRIBED[chosen].read(root)
-    if not root.is_dir():
-        raise Refusal(f"{root} is a file, but the format {chosen} reads a folder.")
-    files = audio_files(root)
-    paths = [root / file for file in files]
-    if chosen == "auto":
-        chosen = _convention(root, paths) or ("table" if table.tables_in(root) else "folders")
-        if chosen == "table":
-            return table.read(root)
-    if not files:
-        raise Refusal(f"{root} holds no audio files.")
-    if options.pattern:
-        names = [pattern.parse(options.pattern, file) for file in files]
-    elif chosen == "folders":
-        depth = folders.label_depth(files)
-        names = [None if depth is None else folders.parse(depth, file) for file in files]
-    else:
-        names = list(map(NAMINGS[chosen], paths))
-    if not any(names):
-        tried = (
-            "no known naming, table or folders"
-            if options.format == "auto" and not options.pattern
-            else f"no {chosen} name"
-        )
+def _list_several(options: CorpusOptions, corpora: Mapping[str, Source], target: str) -> Listing:
+    asked = options.labels and list(dict.fromkeys(SYNONYMS.get(label, label) for label in options.labels))
+    parts = {}
+    for name, own in corpora.items():
+        with _naming(name):
+            source = options.model_copy(update={setting: getattr(own, setting) for setting in own.model_fields_set})
+            parts[name] = read_part(source, target, asked, among_several=True)
+    if len({part.target.numeric for part in parts.values()}) > 1:
+        kinds = [f"{'numbers' if part.target.numeric else 'labels'} in {name}" for name, part in parts.items()]
+        raise Refusal(f"The target {target} holds {', '.join(kinds)}. It must be of one kind in all corpora.")
+    numeric = any(part.target.numeric for part in parts.values())
+    labels = [] if numeric else asked or shared_labels({name: part.labels for name, part in parts.items()})
+    present = set().union(*(part.labels for part in parts.values()))
+    for name, part in parts.items():
+        _note_labels(part, labels, {**options.rename, **corpora[name].rename})
+    found = pooled({name: _listing(part, labels) for name, part in parts.items()})
+    found.problems += labelling.unknown_labels("corpus.labels", labels, present)
+    if not numeric:
+        read = {name: {*part.became, *(SYNONYMS.get(x, x) for x in part.became)} for name, part in parts.items()}
+        found.problems += labelling.unknown_labels("corpus.rename", list(options.rename), set().union(*read.values()))
+        for name, own in corpora.items():
+            found.problems += labelling.unknown_labels(f"corpora.{name}.rename", list(own.rename), read[name])
+    return found
+
+
+@contextmanager
+def _naming(corpus: str) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        message = str(refusal).replace("under `corpus:`", f"under `{corpus}:`")
+        raise Refusal(f"corpora.{corpus}: {message}") from None
+
+
+def _note_labels(part: Part, labels: list[str], rename: Mapping[str, str]) -> None:
+    merged = [f"{old} as {new}" for old, new in sorted(part.became.items()) if old != new and old not in rename]
+    if merged:
+        part.draft.notes.append(f"Labels were merged with those of the other corpora: {', '.join(merged)}.")
+    if absent := [label for label in labels if label not in part.labels]:
+        part.draft.notes.append(f"No recording is {' or '.join(absent)}.")
+
+
+def _request(source: Source, target: str) -> Request:
+    if source.path is None:
+        raise Refusal("It has no path. Give its folder or table.")
+    path = Path(source.path).expanduser().absolute()
+    if not path.exists():
         raise Refusal(
-            f"{root} gives its labels by {tried} (its first file is {files[0]}). Sort the files into one folder per "
-            "label, list them in a CSV with file and label columns, or set corpus.pattern."
+            f"The corpus {source.path} does not exist. "
+            "corpus.path takes a folder or a table, relative to where you run."
         )
-    if options.format == "auto" and chosen in NAMINGS:
-        _refuse_disagreement(chosen, files, names)
-    return _listed(chosen, files, paths, names)
+    # A table may be a link into a cache, as Hugging Face's are. Its files lie beside the link.
+    return Request(path.resolve() if path.is_dir() else path.parent.resolve() / path.name, source, target)
 
 
-def _convention(root: Path, paths: list[Path]) -> str | None:
-    """Return the one naming convention that fits. The share is taken on an even sample, for speed."""
-    sample = paths[:: len(paths) // 500 + 1]
-    matches = {name: [path for path in sample if parse(path)] for name, parse in NAMINGS.items()}
-    fitting = [name for name, found in matches.items() if found and len(found) >= FITTING_SHARE * len(sample)]
-    if len(fitting) > 1:
-        examples = [f"{name}, as in {matches[name][0].relative_to(root)}" for name in fitting]
-        raise Refusal(
-            listing(
-                f"{root} mixes naming conventions. Set corpus.format, or name one corpus's own folder:",
-                examples,
-            )
+def _described(request: Request) -> Draft:
+    """Return the corpus with all its columns, and the entries that the settings keep."""
+    source = request.source
+    draft = read_draft(request)
+    filtering.exclude(draft, request)
+    mention_unlisted(draft, request)
+    draft.name_columns(source.columns)
+    if source.pattern and draft.format != "pattern":
+        joining.add_pattern(draft, source.pattern, request)
+    for table in dict.fromkeys([*draft.companions, *source.join]):
+        joining.add_table(draft, joining.joined_sheet(table, draft, request), source.columns)
+    for role, name in source.columns.items():
+        if name and not find_column(name, draft.renamed):
+            raise no_such_column(f"corpus.columns.{role}", name, list(draft.renamed))
+    if respelled := {role: typed for role, typed in draft.recognised.items() if key(typed) != role}:
+        draft.notes.append(f"Columns: {', '.join(f'the {role} is {typed}' for role, typed in respelled.items())}.")
+    filtering.keep_where(draft, source.where)
+    _settle_spellings(draft)
+    return draft
+
+
+def _settle_spellings(draft: Draft) -> None:
+    if "split" in draft.columns:
+        tests = sorted({value.strip() for value in set(draft.values("split")) if split_of(value) == "test"})
+        if len(tests) > 1:
+            draft.notes.append(f"The test set is {' and '.join(tests)} together. corpus.where can choose among them.")
+        draft.change("split", lambda value: split_of(value) or value.strip())
+    if "gender" in draft.columns:
+        draft.change("gender", lambda value: SEXES.get(value.strip().lower(), value.strip()))
+
+
+def _listing(part: Part, labels: list[str]) -> Listing:
+    draft, target = part.draft, part.target
+    if not target.numeric:
+        kept = {MAIN: set(labels), ACTUAL: set(susas.ACTUAL_LABELS)}
+        others = [entry for entry in draft.entries if entry.cells[target.column] not in kept[entry.domain]]
+        draft.entries = [entry for entry in draft.entries if entry.cells[target.column] in kept[entry.domain]]
+        draft.problems += [entry.problem for entry in others if entry.problem and not entry.cells[target.column]]
+        if names := sorted({entry.cells[target.column] for entry in others} - {""}):
+            draft.notes.append(f"{counted(len(others), 'recording')} of other labels went unused: {', '.join(names)}.")
+    check_speakers(draft)
+    settle_texts(draft)
+    found = Listing(draft.format, target=target.column, numeric=target.numeric, labels=labels, raters=target.raters)
+    for entry in draft.entries:
+        if entry.problem:
+            found.problems.append(entry.problem)
+            continue
+        cells = dict(entry.cells)
+        recording = Recording(
+            entry.file,
+            entry.path,
+            label=cells.pop(target.column),
+            speaker=cells.pop("speaker", ""),
+            text=cells.pop("text", ""),
+            take=entry.take,
+            domain=entry.domain,
+            start=entry.start,
+            end=entry.end,
+            row=entry.row,
+            others=cells,
         )
-    return fitting[0] if fitting else None
-
-
-def _refuse_disagreement(convention: str, files: list[PurePath], names: list[Name | None]) -> None:
-    clashes = [
-        f"{file}: its name says {name.label}"
-        for file, name in zip(files, names, strict=True)
-        if name and name.label in EMOTIONS and EMOTIONS.get(file.parent.name.strip().lower(), name.label) != name.label
-    ]
-    if clashes:
-        heading = f"Folder and file name disagree on the label. Set corpus.format to folders or {convention}:"
-        raise Refusal(listing(heading, clashes))
-
-
-def _listed(chosen: str, files: list[PurePath], paths: list[Path], names: list[Name | None]) -> Listing:
-    found = Listing(chosen)
-    lossless = {(file.stem, name) for file, name in zip(files, names, strict=True) if file.suffix.lower() not in LOSSY}
-    for file, path, name in zip(files, paths, names, strict=True):
-        title = shown(file.as_posix())
-        if title != file.as_posix():
-            found.problems.append(f"{title}: its name is not UTF-8; rename it")
-        elif name is None or name.unused:
-            found.skipped.append((title, name.unused if name else f"its name does not fit the format {chosen}"))
-        elif chosen in NAMINGS and file.suffix.lower() in LOSSY and (file.stem, name) in lossless:
-            found.skipped.append((title, "a compressed copy of another file"))
-        else:
-            found.recordings.append(
-                Recording(title, str(path), name.label, name.speaker, name.text, name.take, name.domain)
-            )
-    if chosen == "folders":
-        found.notes.append(
-            "Folders give labels only. To test on unseen speakers, name them with corpus.pattern or a table."
-        )
+        found.recordings.append(recording)
+    found.sources = list(dict.fromkeys(draft.sources))
+    found.skipped = draft.skipped
+    found.problems += draft.problems
+    found.notes = list(dict.fromkeys(draft.notes))
     return found

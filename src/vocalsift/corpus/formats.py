@@ -1,6 +1,142 @@
-"""What `corpus.format` and `corpus.pattern` may be."""
+"""The formats of corpora, and how `auto` tells them apart."""
 
-from vocalsift.corpus.discovery import FORMATS
-from vocalsift.corpus.readers.pattern import pattern_problem
+import re
+from collections.abc import Callable
+from functools import partial
 
-__all__ = ["FORMATS", "pattern_problem"]
+from vocalsift.base.errors import Refusal
+from vocalsift.corpus.choices import Choice, Unsure
+from vocalsift.corpus.columns import role_of
+from vocalsift.corpus.drafts import Draft, Request
+from vocalsift.corpus.readers import annotations, audformat, folders, iemocap, kaldi, names, pattern, published, table
+from vocalsift.corpus.readers.namings import NAMINGS
+from vocalsift.corpus.tiers import is_annotation
+from vocalsift.settings.corpus import Source
+
+Reader = Callable[[Request], Draft]
+
+# These formats have files that leave no doubt.
+_UNMISTAKABLE: dict[str, tuple[Callable[[Request], bool], Reader]] = {
+    "audformat": (audformat.recognises, audformat.read),
+    "kaldi": (kaldi.recognises, kaldi.read),
+    "iemocap": (iemocap.recognises, iemocap.read),
+    "msp-podcast": (published.is_msp_podcast, published.read_msp_podcast),
+    "meld": (published.is_meld, published.read_meld),
+    "audiofolder": (published.is_audiofolder, published.read_audiofolder),
+}
+_READERS: dict[str, Reader] = {
+    "table": table.read,
+    "folders": folders.read,
+    "annotations": annotations.read,
+    **{name: read for name, (_, read) in _UNMISTAKABLE.items()},
+    **{name: partial(names.read, name) for name in NAMINGS},
+}
+_OF_FOLDERS = ("folders", *NAMINGS)
+_WITH_TABLES_TO_CHOOSE = ("table", "audformat", "annotations")
+FORMATS = list(_READERS)
+
+
+def pattern_problem(expression: str) -> str | None:
+    try:
+        groups = re.compile(expression).groupindex.keys()
+    except (re.error, OverflowError, RecursionError) as error:
+        return f"is not a regular expression ({error})"
+    if not groups:
+        return "needs a named group, such as (?P<label>...) or (?P<speaker>...)"
+    if reserved := groups & {"file", "start", "end"}:
+        return f"cannot give the {reserved.pop()}; give that group another name"
+    return None
+
+
+def read_draft(request: Request) -> Draft:
+    source = request.source
+    if source.format != "auto" and source.format not in _READERS:
+        raise Refusal(f"corpus.format is {source.format!r}, but should be auto or one of {', '.join(FORMATS)}.")
+    if source.pattern and (problem := pattern_problem(source.pattern)):
+        raise Refusal(f"corpus.pattern {problem}.")
+    if source.format in _OF_FOLDERS:
+        _require_recordings(request)
+    draft = _recognise(request) if source.format == "auto" else _READERS[source.format](request)
+    if source.table and draft.format not in _WITH_TABLES_TO_CHOOSE:
+        raise Refusal(f"corpus.table: {request.path} is read as {draft.format}, and has no table {source.table!r}.")
+    if source.audio and not draft.sources:
+        raise Refusal(f"corpus.audio is set, but no table was found in {request.path}. Give the table as corpus.path.")
+    return draft
+
+
+def _recognise(request: Request) -> Draft:
+    source = request.source
+    if source.table and request.path.is_dir() and (request.path / source.table).is_file():
+        return table.read(request)
+    if source.pattern and request.path.is_dir() and not source.table and _gives_labels(source.pattern):
+        _require_recordings(request)
+        draft = pattern.read(request, source.pattern)
+        _note_unread(draft, table.find_tables(request, depth=0, labelled=False))
+        return draft
+    for recognises, read in _UNMISTAKABLE.values():
+        if recognises(request):
+            return read(request)
+    if not request.path.is_dir():
+        return annotations.read(request) if is_annotation(request.path) else table.read(request)
+    return _guess(request)
+
+
+def _gives_labels(expression: str) -> bool:
+    return any(role_of(group) == "label" for group in re.compile(expression).groupindex)
+
+
+def _guess(request: Request) -> Draft:
+    """Weigh the files' names, the tables, the folders and the annotations, in that order."""
+    source = request.source
+    fit = names.best_fit(request)
+    by_name = fit if fit and 2 * fit.files >= len(request.recordings) else None
+    tables = table.find_tables(request, depth=0)
+    if by_name and not (source.table or source.audio) and not table.has_chosen_columns(tables, request):
+        draft = names.read(by_name.naming, request)
+        names.refuse_disagreement(draft)
+        _note_unread(draft, tables)
+        return draft
+
+    by_folder = folders.read_if_sure(request)
+    others = [Choice(Source(format=fit.naming), f"the {fit.files} files named so")] if fit else []
+    others += [Choice(Source(format="folders"), "the folders' names")] if by_folder else []
+    if not tables and not by_folder:
+        tables = table.find_tables(request, depth=1)
+    if tables:
+        return _read_unless_stray(request, tables, others)
+    if fit:
+        doubt = f"Only {fit.files} of the {len(request.recordings)} recordings are named as in {fit.naming}."
+        raise Unsure(f"{doubt} The rest need corpus.pattern or a table, or are left out.", others)
+    if by_folder and not source.table:
+        return by_folder
+    if annotations.annotated(request):
+        return annotations.read(request)
+    if not source.join and not source.pattern and (unlabelled := table.find_tables(request, depth=0, labelled=False)):
+        return _read_unless_stray(request, unlabelled, folders.choices(request))
+    _require_recordings(request)
+    return folders.read_unlabelled(request)
+
+
+def _read_unless_stray(request: Request, tables: list[str], others: list[Choice]) -> Draft:
+    draft = table.read_found(request, tables)
+    listed = len({entry.file for entry in draft.entries})
+    if 2 * listed < len(request.recordings) and not request.source.table:
+        doubt = f"{' and '.join(tables)} lists only {listed} of the {len(request.recordings)} recordings."
+        own = Source(table=tables[0]) if len(tables) == 1 else Source(format="table")
+        raise Unsure(doubt, [Choice(own, "only those"), *others])
+    return draft
+
+
+def _note_unread(draft: Draft, tables: list[str]) -> None:
+    if tables:
+        draft.notes.append(
+            f"Only the files' names were read. To use {tables[0]}, name it in corpus.table or corpus.join."
+        )
+
+
+def _require_recordings(request: Request) -> None:
+    if not request.path.is_dir():
+        raise Refusal(f"{request.path} is a file, but the format {request.source.format} reads a folder.")
+    if not request.recordings:
+        excluded = ", apart from those in corpus.exclude" if request.source.exclude else ""
+        raise Refusal(f"{request.path} holds no audio files{excluded}.")

@@ -4,25 +4,12 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
-from typing import NamedTuple
 
+from vocalsift.audio.suffixes import RECORDING_SUFFIXES
 from vocalsift.corpus.problems import Problem
 
-LOSSY = {".mp3", ".ogg", ".oga", ".opus", ".m4a", ".aac"}
-AUDIO_SUFFIXES = {".wav", ".wave", ".flac", ".sph", ".nist", ".aif", ".aiff", ".au", ".caf", ".w64", *LOSSY}
 # SUSAS's actual domain stands beside the main one, and the two are never pooled.
 MAIN, ACTUAL = "main", "actual"
-
-
-class Name(NamedTuple):
-    """What a file's name says. A file that a convention knows but does not use has a reason in `unused`."""
-
-    label: str
-    speaker: str = ""
-    text: str = ""
-    take: str = ""
-    domain: str = MAIN
-    unused: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,10 +29,7 @@ class Recording:
 
     @property
     def title(self) -> str:
-        """The file, and the part of it if it is not used whole."""
-        if not self.start and self.end is None:
-            return self.file
-        return f"{self.file} ({self.start or 0:g} s to {'the end' if self.end is None else f'{self.end:g} s'})"
+        return title_of(self.file, self.start, self.end)
 
     @property
     def place(self) -> str:
@@ -66,9 +50,39 @@ class Listing:
     notes: list[str] = field(default_factory=list)
 
 
+def title_of(file: str, start: float | None, end: float | None) -> str:
+    """Return the file, and the part of it if it is not used whole."""
+    if not start and end is None:
+        return file
+    return f"{file} ({start or 0:g} s to {'the end' if end is None else f'{end:g} s'})"
+
+
 def audio_files(folder: Path) -> list[PurePath]:
-    """Return the audio under `folder` as sorted relative paths, without hidden files or archive debris."""
-    return [PurePath(name) for name in sorted(_walk(str(folder), "", ()))]
+    """Return the recordings under `folder` as sorted relative paths."""
+    return [PurePath(name) for name in all_files(folder) if is_recording(name)]
+
+
+def all_files(folder: Path) -> list[str]:
+    """Return the sorted relative paths under `folder`, without hidden files or archive debris."""
+    return sorted(_walk(str(folder), "", ()))
+
+
+def suffix_of(name: str) -> str:
+    return name[name.rfind(".") :].lower()
+
+
+def is_recording(name: str) -> bool:
+    return suffix_of(name) in RECORDING_SUFFIXES
+
+
+def bare(name: str) -> str:
+    """Return a recording's name or path without its suffix. Any other dot belongs to the name."""
+    return name[: name.rfind(".")] if is_recording(name) else name
+
+
+def printable(name: str) -> str:
+    """Return a file's name with any bytes that are not UTF-8 spelled out."""
+    return os.fsencode(name).decode(errors="backslashreplace")
 
 
 def _walk(folder: str, prefix: str, above: tuple[str, ...]) -> Iterator[str]:
@@ -81,5 +95,5 @@ def _walk(folder: str, prefix: str, above: tuple[str, ...]) -> Iterator[str]:
                 continue
             if entry.is_dir():
                 yield from _walk(entry.path, f"{prefix}{entry.name}/", (*above, real))
-            elif entry.name[entry.name.rfind(".") :].lower() in AUDIO_SUFFIXES:
+            else:
                 yield prefix + entry.name

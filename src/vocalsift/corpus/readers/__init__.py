@@ -1,5 +1,4 @@
-"""One reader per convention.
+"""One reader for each way in which a corpus describes itself. Each turns a `Request` into a `Draft`.
 
-A naming convention has `parse(path) -> Name | None`. A described corpus has `recognises(path)` and
-`read(path) -> Listing`. `corpus.discovery` lists them all.
+A corpus that is told by its files' names needs no reader, only an entry in `namings`. `corpus.formats` lists them all.
 """

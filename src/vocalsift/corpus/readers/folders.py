@@ -1,21 +1,142 @@
-"""One folder per label. It gives no speakers or texts."""
+"""One folder for each label. Other levels of folders may give the split and the sex."""
 
-from pathlib import PurePath
+import re
+from dataclasses import dataclass
 
-from vocalsift.corpus.emotions import EMOTIONS
-from vocalsift.corpus.recordings import Name
+from vocalsift.corpus.choices import Choice, Unsure
+from vocalsift.corpus.drafts import Draft, Request
+from vocalsift.corpus.problems import examples
+from vocalsift.corpus.recordings import printable
+from vocalsift.corpus.vocabulary import EMOTIONS, FEELINGS, SEXES, mostly, split_of
+from vocalsift.settings.corpus import Source
 
-
-def label_depth(files: list[PurePath]) -> int | None:
-    """Return which level of folders holds the labels: the first named after emotions, else the first that varies."""
-    deepest = max(len(file.parts) for file in files) - 1
-    levels = [
-        {file.parts[depth].strip().lower() for file in files if len(file.parts) > depth + 1} for depth in range(deepest)
-    ]
-    varied = [depth for depth, names in enumerate(levels) if len(names) > 1]
-    emotional = [depth for depth in varied if 2 * len(levels[depth] & EMOTIONS.keys()) >= len(levels[depth])]
-    return next(iter(emotional + varied), deepest - 1 if deepest else None)
+_SESSION = re.compile(r"(session|sess|ses|day|part|batch|disc|cd|fold)[\W_]*\d+")
+_PERSON = re.compile(r"[^\W\d_]*[\W_]*\d+[^\W\d_]?")  # P03, Actor_11, 0001
 
 
-def parse(depth: int, path: PurePath) -> Name | None:
-    return Name(path.parts[depth]) if len(path.parts) > depth + 1 else None
+@dataclass(frozen=True)
+class Level:
+    """The folders at one depth."""
+
+    depth: int
+    names: frozenset[str]  # in lower case
+
+    @property
+    def column(self) -> str | None:
+        """What its names are sure to be, other than labels."""
+        if all(map(split_of, self.names)):
+            return "split"
+        if self.names <= SEXES.keys():
+            return "gender"
+        return "session" if all(map(_SESSION.fullmatch, self.names)) else None
+
+    @property
+    def looks_like_people(self) -> bool:
+        return all(map(_PERSON.fullmatch, self.names))
+
+
+def read_if_sure(request: Request) -> Draft | None:
+    """Read the folders if they are named after emotions, or if they name other states and have no rival level."""
+    candidates = _candidates(request)
+    sure = [level for level in candidates if mostly(set(level.names), EMOTIONS)]
+    if not sure and len(candidates) == 1 and mostly(set(candidates[0].names), FEELINGS):
+        sure = candidates
+    if not candidates:  # one label
+        sure = [level for level in _levels(request) if level.names <= EMOTIONS.keys()]
+    return _read(request, sure[0]) if sure else None
+
+
+def read(request: Request) -> Draft:
+    """Read the folders because the settings say so."""
+    if draft := read_if_sure(request):
+        return draft
+    levels = _levels(request)
+    candidates = _candidates(request) or [level for level in levels if len(level.names) > 1] or levels[-1:]
+    return _read(request, candidates[0]) if len(candidates) == 1 else read_unlabelled(request)
+
+
+def read_unlabelled(request: Request) -> Draft:
+    """List the recordings for a pattern or a joined table to describe."""
+    draft = _read(request, None)
+    if offered := choices(request):
+        doubt = f"It is not clear which folders of {request.path} are labels, if any."
+        draft.no_labels = Unsure(f"{doubt} Other labels need a table with file and label columns.", offered)
+    elif not request.source.join:
+        draft.no_labels = Unsure(
+            f"{request.path} gives its labels by no known naming, table or folders (its first file is "
+            f"{draft.entries[0].file}). Sort the files into one folder per label, list them in a CSV with file and "
+            "label columns, or set corpus.pattern."
+        )
+    return draft
+
+
+def choices(request: Request) -> list[Choice]:
+    """Return a pattern for each level that could hold the labels, the likeliest first."""
+    candidates = _candidates(request)
+    wordy = [level for level in candidates if not level.looks_like_people]
+    offered = []
+    for level in sorted(candidates, key=lambda level: level.looks_like_people):
+        people = _people(request, level)
+        outcome = f"labels {examples(sorted(level.names))}"
+        if people:
+            outcome += f"; speakers {examples(sorted(people.names))}"
+        likely = wordy == [level] and people is not None and people.looks_like_people
+        offered.append(Choice(Source(pattern=_pattern(request, level, people)), outcome, likely))
+    return offered
+
+
+def _levels(request: Request) -> list[Level]:
+    folders = {printable(file.rpartition("/")[0]) for file in request.recordings} - {""}
+    paths = [[name.strip().lower() for name in folder.split("/")] for folder in folders]
+    depths = range(max(map(len, paths), default=0))
+    return [Level(depth, frozenset(path[depth] for path in paths if len(path) > depth)) for depth in depths]
+
+
+def _candidates(request: Request) -> list[Level]:
+    return [level for level in _levels(request) if len(level.names) > 1 and not level.column]
+
+
+def _people(request: Request, labels: Level) -> Level | None:
+    """Return the level that could name the speakers."""
+    others = [level for level in _candidates(request) if level != labels]
+    return min(others, key=lambda level: not level.looks_like_people, default=None)
+
+
+def _columns(request: Request, labels: Level | None) -> dict[str, int]:
+    """Return the depth that gives each column."""
+    columns = {level.column: level.depth for level in _levels(request) if level.column and level != labels}
+    return {"label": labels.depth, **columns} if labels else columns
+
+
+def _pattern(request: Request, labels: Level, people: Level | None) -> str:
+    names = {depth: column for column, depth in _columns(request, labels).items()}
+    if people:
+        names[people.depth] = "speaker"
+    parts = (f"(?P<{names[depth]}>[^/]+)/" if depth in names else "[^/]+/" for depth in range(max(names) + 1))
+    return "^" + "".join(parts)
+
+
+def _read(request: Request, labels: Level | None) -> Draft:
+    columns = _columns(request, labels)
+    draft = Draft("folders" if labels else "files", columns=list(columns))
+    for file in request.recordings:
+        folders = printable(file).split("/")[:-1]
+        cells = {column: folders[depth] for column, depth in columns.items() if depth < len(folders)}
+        if labels and "label" not in cells:
+            draft.skip_recording(request, file, "it is in no label's folder")
+        else:
+            draft.add_recording(request, file, cells)
+    if not labels:
+        return draft
+    if request.source.format == "auto" and (odd := sorted(labels.names - FEELINGS)):
+        draft.notes.append(f"These folders are taken for labels too: {examples(odd)}. corpus.exclude leaves any out.")
+    if request.source.pattern or request.source.join:
+        return draft
+    if people := _people(request, labels):
+        line = Choice(Source(pattern=_pattern(request, labels, people))).line
+        draft.notes.append(f"If the folders {examples(sorted(people.names))} are speakers, say so with `{line}`.")
+    else:
+        draft.notes.append(
+            "Folders give labels only. To test on unseen speakers, name them with corpus.pattern or a table."
+        )
+    return draft

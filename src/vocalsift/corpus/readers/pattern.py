@@ -1,27 +1,30 @@
-"""Any other naming, read by a regular expression with the named groups label, speaker and text."""
+"""Any other naming, read by a regular expression whose named groups become columns."""
 
 import re
-from pathlib import PurePath
 
-from vocalsift.corpus.recordings import Name
-
-GROUPS = {"label", "speaker", "text"}
-
-
-def pattern_problem(pattern: str) -> str | None:
-    try:
-        groups = re.compile(pattern).groupindex.keys()
-    except re.error as error:
-        return f"is not a regular expression ({error})"
-    if "label" not in groups or groups - GROUPS:
-        return "needs a group (?P<label>...), and may name only speaker and text beside it"
-    return None
+from vocalsift.base.errors import Refusal
+from vocalsift.corpus.columns import role_of
+from vocalsift.corpus.drafts import Draft, Request
+from vocalsift.corpus.recordings import printable
 
 
-def parse(pattern: str, path: PurePath) -> Name | None:
-    """Search the file's name, and failing that its whole `path` within the corpus."""
-    match = re.search(pattern, path.name) or re.search(pattern, path.as_posix())
-    if not match or not match["label"]:
-        return None
-    groups = match.groupdict("")
-    return Name(groups["label"], groups.get("speaker", ""), groups.get("text", ""))
+def groups_in(pattern: re.Pattern[str], file: str) -> dict[str, str] | None:
+    """Search the file's name, and failing that its whole path within the corpus."""
+    file = printable(file)
+    match = pattern.search(file.rpartition("/")[2]) or pattern.search(file)
+    return match.groupdict("") if match else None
+
+
+def read(request: Request, expression: str) -> Draft:
+    pattern = re.compile(expression)
+    draft = Draft("pattern", columns=list(pattern.groupindex))
+    labels = [group for group in draft.columns if role_of(group) == "label"]
+    for file in request.recordings:
+        groups = groups_in(pattern, file)
+        if groups and any(groups[label] for label in labels):
+            draft.add_recording(request, file, groups)
+        else:
+            draft.skip_recording(request, file, "its name does not fit corpus.pattern")
+    if not draft.entries:
+        raise Refusal(f"corpus.pattern matches no file in {request.path}, such as {printable(request.recordings[0])}.")
+    return draft

@@ -1,120 +1,158 @@
-"""A CSV with `file` and `label`, and optionally `speaker`, `text`, `start` and `end`."""
+"""A table with a row for each utterance, or one such table for each split."""
 
-import csv
-import io
-import re
 from pathlib import Path
 
 from vocalsift.base.errors import Refusal
-from vocalsift.corpus.readers.rows import add_row, read_text
-from vocalsift.corpus.recordings import Listing
-
-SUFFIXES = {".csv", ".tsv", ".txt"}
-DELIMITERS = ",;\t|"
-TITLE_ROWS = 20
-# A column's own name wins over its other spellings.
-SPELLINGS = {
-    "file": ("filename", "path", "filepath", "audio", "wav"),
-    "label": ("emotion", "class", "style"),
-    "speaker": ("speakerid", "spk", "actor", "subject"),
-    "text": ("sentence", "word", "transcription", "transcript"),
-    "start": ("starttime", "begin", "onset"),
-    "end": ("endtime", "stop", "offset"),
-}
+from vocalsift.corpus.cells import TABLE_SUFFIXES, WORKBOOKS, Sheet, read_sheet
+from vocalsift.corpus.choices import Choice, Unsure
+from vocalsift.corpus.columns import Roles, column_choice, column_for, find_column, no_such_column, role_of
+from vocalsift.corpus.drafts import Draft, Entry, Request
+from vocalsift.corpus.locating import locate, tidy_file
+from vocalsift.corpus.recordings import bare, is_recording, printable, suffix_of
+from vocalsift.corpus.times import find_times
+from vocalsift.corpus.vocabulary import split_within
+from vocalsift.settings.corpus import Source
 
 
-def recognises(path: Path) -> bool:
-    return path.is_file()
+def read(request: Request) -> Draft:
+    name = request.source.table
+    if not request.path.is_dir():
+        return read_tables(Draft("table"), request, [request.path.name], sheet=name)
+    if name and (request.path / name).is_file():
+        return read_tables(Draft("table"), request, [name])
+    tables = find_tables(request, 0) or find_tables(request, 1) or find_tables(request, 0, labelled=False)
+    if not tables:
+        raise Refusal(f"{request.path} holds no table with a column of files. Give the table itself as corpus.path.")
+    return read_found(request, tables)
 
 
-def tables_in(folder: Path) -> list[Path]:
-    """Return the tables directly in `folder` that have a `file` and a `label` column."""
-    found = []
-    for path in sorted(folder.iterdir()):
-        if path.suffix.lower() in SUFFIXES and path.is_file() and not path.name.startswith("."):
-            # Only the header matters here; `read` refuses a table whose text is not UTF-8.
-            with path.open(encoding="utf-8-sig", errors="replace") as file:
-                if _find_header(file.read(1 << 16).replace("\0", "").lstrip("\ufffd")):
-                    found.append(path)
-    return found
+def read_found(request: Request, tables: list[str]) -> Draft:
+    """Read the one table that was found in a folder, or one for each split."""
+    name = request.source.table
+    if named := [table for table in tables if Path(table).stem == name]:
+        return read_tables(Draft("table"), request, named[:1])
+    if name and (len(tables) > 1 or suffix_of(tables[0]) not in WORKBOOKS):
+        raise Refusal(f"corpus.table: {request.path} has no table {name!r}, only {', '.join(tables)}.")
+    splits = [split_within(table) for table in tables]
+    if len(tables) > 1 and (None in splits or len(set(splits)) < len(splits)):
+        choices = [Choice(Source(table=table)) for table in tables]
+        raise Unsure(f"{request.path} holds several tables of recordings.", choices)
+    return read_tables(Draft("table"), request, tables, sheet=name)
 
 
-def read(path: Path) -> Listing:
-    if path.is_dir():
-        tables = tables_in(path)
-        if len(tables) != 1:
-            held = ", ".join(table.name for table in tables) or "none"
-            raise Refusal(
-                f"{path} should hold one table with file and label columns, but has: {held}. Name the table itself."
-            )
-        path = tables[0]
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise Refusal(f"{path} is a workbook. Save its sheet as 'CSV UTF-8'.")
-    text = read_text(path)
-    if not (header := _find_header(text)):
-        first = text.strip().partition("\n")[0][:80]
-        raise Refusal(f"{path} needs a header with the columns file and label, but it starts with {first!r}.")
-    delimiter, skip = header
-    listing = Listing("table")
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    try:
-        names, *body = list(reader)[skip:]
-    except csv.Error as error:
-        raise Refusal(f"{path}, line {reader.line_num}: {error}. Is a quotation mark left open?") from None
-    columns = _columns(names, path)
-    width = max(index for index, name in enumerate(names) if name.strip()) + 1
-    for number, cells in enumerate(body, skip + 2):
-        row = f"{path.name}, row {number}"
-        values = {column: cells[index] for column, index in columns.items() if index < len(cells)}
-        if not "".join(cells).strip() or cells == names:
-            continue
-        if "".join(cells[width:]).strip():
-            listing.problems.append(
-                f"{row}: it has more cells than the header; quote any text that holds {delimiter!r}"
-            )
-        elif any(
-            "\n" in value.strip() and delimiter in value for column, value in values.items() if column != "text"
-        ) or ("\n" in cells[-1].strip() and re.search(rf"\n.*\.\w{{2,4}}{re.escape(delimiter)}", cells[-1])):
-            listing.problems.append(f"{row}: a quotation mark is left open, and swallows the rows below")
-        elif delimiter == "," and any(
-            re.fullmatch(r"[1-9]\d{0,2},\d{3}", values.get(c, "").strip()) for c in ("start", "end")
-        ):
-            listing.problems.append(f"{row}: the comma in a time may mark decimals or thousands; write it with a point")
+def read_tables(
+    draft: Draft, request: Request, tables: list[str], *, sheet: str | None = None, audio: Path | None = None
+) -> Draft:
+    """Add `tables` to `draft`. Where there are several, their paths give the split."""
+    chosen = {**draft.roles, **request.source.columns}
+    for table in tables:
+        found = read_sheet(request.folder / table, sheet, [*chosen.values(), request.target])
+        entries = add_sheet(draft, found, chosen)
+        locate(draft, entries, request.audio or [audio or found.path.parent, request.folder])
+        if len(tables) > 1 or "/" in table:
+            _place_within(request, table, entries)
+        split = split_within(table)
+        if len(tables) > 1 and split and not column_for("split", found.columns, found.values, chosen):
+            draft.add_columns(["split"])
+            for entry in entries:
+                entry.cells["split"] = split
+    return draft
+
+
+def add_sheet(draft: Draft, sheet: Sheet, chosen: Roles) -> list[Entry]:
+    """Add an entry for each row, still without its path."""
+    if not sheet.rows:
+        raise Refusal(f"{sheet.path} has no rows below its header ({', '.join(sheet.columns)}).")
+    file = file_column(sheet, chosen)
+    if file is None:
+        raise _no_file_column(sheet, chosen)
+    times = find_times(sheet.columns, chosen, decimal_comma=sheet.decimal_comma)
+    used = {"file": file, **times.roles}
+    entries = []
+    for row in sheet.rows:
+        entry = Entry(tidy_file(row.cells[file]), "", row.cells, f"{sheet.name}, row {row.number}")
+        if times.start or times.end or times.duration:
+            entry.start, entry.end, entry.problem = times.stretch(row.cells, entry.place)
+        if row.problem:
+            draft.problems.append(row.problem)
         else:
-            add_row(listing, path.parent, row, values)
-    ignored = [name.strip() for index, name in enumerate(names) if name.strip() and index not in columns.values()]
-    if ignored:
-        listing.notes.append(f"Columns that were not used: {', '.join(ignored)}.")
-    return listing
+            entries.append(entry)
+    draft.entries += entries
+    draft.add_columns([column for column in sheet.columns if column not in used.values()])
+    draft.renamed |= {column: role for role, column in used.items()}
+    draft.sources.append(str(sheet.path))
+    draft.notes += sheet.notes
+    return entries
 
 
-def _key(name: str) -> str:
-    """`File name`, `file_name` and `Start (s)` become `filename` and `start`."""
-    return re.sub(r"[(\[](s|sec|seconds)[)\]]|[\W_]", "", name.lower())
+def file_column(sheet: Sheet, chosen: Roles) -> str | None:
+    """Return the column that is named for files, or else the only one that holds names of recordings."""
+    holding = [
+        column
+        for column in sheet.columns
+        if 2 * sum(is_recording(row.cells[column].strip()) for row in sheet.rows[:50]) > len(sheet.rows[:50])
+    ]
+    if len(holding) == 1 and not find_column(chosen.get("file") or "file", sheet.columns):
+        return holding[0]
+    return column_for("file", sheet.columns, sheet.values, chosen)
 
 
-def _find_header(text: str) -> tuple[str, int] | None:
-    """Return the delimiter, and how many rows stand above the header."""
-    for delimiter in DELIMITERS:
-        top = [line[:10_000] for line in text.split("\n", TITLE_ROWS)[:TITLE_ROWS]]
-        for number, cells in enumerate(
-            csv.reader((f"{line}\n" for line in top), delimiter=delimiter, skipinitialspace=True)
-        ):
-            keys = set(map(_key, cells))
-            if all(keys & {column, *SPELLINGS[column]} for column in ("file", "label")):
-                return delimiter, number
-    return None
+def find_tables(request: Request, depth: int, *, labelled: bool = True) -> list[str]:
+    """Return the tables that many folders down that list files and, if `labelled`, seem to hold the target."""
+    transcripts = {f"{bare(file)}.txt" for file in request.recordings}
+    joined = {Path(name).name for name in request.source.join}
+    return [
+        file
+        for file in request.files
+        if file.count("/") == depth
+        and suffix_of(file) in TABLE_SUFFIXES
+        and file not in transcripts
+        and not Path(file).name.startswith("~$")  # Excel's lock on an open workbook
+        and Path(file).name not in joined
+        and not request.excludes(file)
+        and lists_files(request, file, labelled=labelled)
+    ]
 
 
-def _columns(names: list[str], path: Path) -> dict[str, int]:
-    columns = {}
-    for column, others in SPELLINGS.items():
-        found = [i for i, name in enumerate(names) if _key(name) == column] or [
-            i for i, name in enumerate(names) if _key(name) in others
-        ]
-        if len(found) > 1:
-            both = " and ".join(repr(names[index]) for index in found)
-            raise Refusal(f"{path}: the columns {both} could each be the {column}. Give only one the name {column}.")
-        if found:
-            columns[column] = found[0]
-    return columns
+def has_chosen_columns(tables: list[str], request: Request) -> bool:
+    """Whether the settings name a column of one of `tables`, which shows that it is meant."""
+    source = request.source
+    named = [name for name in (*source.columns.values(), *source.raters, request.target) if name and name != "label"]
+    if not tables or not named or source.join:
+        return False
+    columns = read_sheet(request.folder / tables[0], None, named, preview=True).columns
+    return any(find_column(name, columns) for name in named)
+
+
+def lists_files(request: Request, file: str, *, labelled: bool) -> bool:
+    chosen = request.source.columns
+    wanted = [name for name in (chosen.get("label"), chosen.get(request.target), request.target) if name]
+    try:
+        sheet = read_sheet(request.folder / file, None, [*chosen.values(), request.target], preview=True)
+        if not file_column(sheet, chosen):
+            return False
+    except Unsure:
+        return True
+    except Refusal:  # a damaged CSV must be reported, whereas other files may never have been tables
+        return suffix_of(file) in (".csv", ".tsv", *WORKBOOKS) and not labelled
+    roles = {role_of(name) for name in wanted} - {None}
+    return not labelled or any(role_of(column) in roles or find_column(column, wanted) for column in sheet.columns)
+
+
+def _place_within(request: Request, table: str, entries: list[Entry]) -> None:
+    """Tell apart the rows and files of tables in different folders."""
+    folder = printable(table.rpartition("/")[0])
+    for entry in entries if folder else []:
+        entry.row = f"{folder}/{entry.row}"
+        if entry.path.startswith(f"{(request.folder / table).parent}/") and not entry.file.startswith(("/", "..")):
+            entry.file = f"{folder}/{entry.file}"
+
+
+def _no_file_column(sheet: Sheet, chosen: Roles) -> Refusal:
+    if name := chosen.get("file"):
+        return no_such_column("corpus.columns.file", name, sheet.columns)
+    distinct = [column for column in sheet.columns if len(set(sheet.values(column))) == len(sheet.rows)]
+    return Unsure(
+        f"{sheet.path} needs a header with a column named file, but has: {', '.join(sheet.columns)}.",
+        [column_choice("file", column, sheet.values, chosen, likely=False) for column in distinct],
+    )

@@ -1,0 +1,86 @@
+"""A corpus whose files are named by one of the known conventions."""
+
+from typing import NamedTuple
+
+from vocalsift.audio.suffixes import LOSSLESS_SUFFIXES
+from vocalsift.base.errors import Refusal
+from vocalsift.corpus.choices import Choice, Unsure
+from vocalsift.corpus.drafts import Draft, Request
+from vocalsift.corpus.problems import examples
+from vocalsift.corpus.readers.namings import NAMINGS
+from vocalsift.corpus.recordings import MAIN, bare, printable, suffix_of
+from vocalsift.corpus.vocabulary import EMOTIONS
+from vocalsift.settings.corpus import Source
+
+# A convention is worth a thought if it reads this share of the names. That is judged on an even sample, for speed.
+FITTING_SHARE = 0.1
+SAMPLE = 500
+
+
+class Fit(NamedTuple):
+    naming: str
+    files: int
+
+
+def best_fit(request: Request) -> Fit | None:
+    """Return the convention that reads the most names, refusing if another reads many of the rest."""
+    paths = [f"{request.folder}/{file}" for file in request.recordings]
+    sample = paths[:: len(paths) // SAMPLE + 1]
+    matches = {name: {path for path in sample if naming.parse(path)} for name, naming in NAMINGS.items()}
+    enough = max(1, FITTING_SHARE * len(sample))
+    best = max(matches, key=lambda name: len(matches[name]))
+    if len(matches[best]) < enough:
+        return None
+    rivals = {name: rest for name, found in matches.items() if len(rest := found - matches[best]) >= enough}
+    if rivals:
+        choices = [
+            Choice(Source(format=name), f"as in {printable(min(found).removeprefix(f'{request.folder}/'))}")
+            for name, found in {best: matches[best], **rivals}.items()
+        ]
+        raise Unsure(f"{request.path} mixes naming conventions. Name one corpus's own folder, or choose one.", choices)
+    if len(matches[best]) == len(sample):
+        return Fit(best, len(paths))
+    return Fit(best, sum(1 for path in paths if NAMINGS[best].parse(path)))
+
+
+def read(name: str, request: Request) -> Draft:
+    naming = NAMINGS[name]
+    draft = Draft(name, companions=[table for table in naming.companions if (request.folder / table).is_file()])
+    parsed = {file: naming.parse(f"{request.folder}/{file}") for file in request.recordings}
+    if not any(parsed.values()):
+        raise Refusal(f"No file in {request.path} is named as in {name}. The first is {printable(next(iter(parsed)))}.")
+    lossless = {_take(file, cells) for file, cells in parsed.items() if cells and suffix_of(file) in LOSSLESS_SUFFIXES}
+    for file, cells in parsed.items():
+        if not cells:
+            draft.skip_recording(request, file, f"its name does not fit the format {name}")
+        elif "unused" in cells:
+            draft.skip_recording(request, file, cells["unused"])
+        elif suffix_of(file) not in LOSSLESS_SUFFIXES and _take(file, cells) in lossless:
+            draft.skip_recording(request, file, "a compressed copy of another file")
+        else:
+            entry = draft.add_recording(request, file, cells)
+            entry.take = cells.pop("take", "")
+            entry.domain = cells.pop("domain", MAIN)
+    draft.add_columns([column for entry in draft.entries for column in entry.cells])
+    if not draft.entries:
+        raise Refusal(f"None of the files in {request.path} can be used. The first is {': '.join(draft.skipped[0])}.")
+    return draft
+
+
+def refuse_disagreement(draft: Draft) -> None:
+    clashes = []
+    for entry in draft.entries:
+        label = EMOTIONS.get(entry.cells["label"])
+        folder = entry.file.rpartition("/")[0].rpartition("/")[2]
+        if label and EMOTIONS.get(folder.strip().lower(), label) != label:
+            clashes.append(f"{entry.file}: its name says {entry.cells['label']}")
+    if clashes:
+        raise Unsure(
+            f"Folder and file name disagree on the label ({examples(clashes, '; ')}).",
+            [Choice(Source(format="folders"), "the folders"), Choice(Source(format=draft.format), "the names")],
+        )
+
+
+def _take(file: str, cells: dict[str, str]) -> tuple[str, ...]:
+    """Return what a recording shares with its copy in another folder and format."""
+    return (bare(file.rpartition("/")[2]), *cells.values())

@@ -1,0 +1,62 @@
+"""The words that corpora use for emotions, splits and sexes, and the one name that each gets here."""
+
+import re
+from collections.abc import Container
+
+
+def _by_spelling(spellings: dict[str, str]) -> dict[str, str]:
+    return {spelling: name for name, others in spellings.items() for spelling in [name, *others.split()]}
+
+
+SYNONYMS = _by_spelling(
+    {
+        "angry": "anger ang",
+        "bored": "boredom",
+        "calm": "calmness",
+        "contempt": "contemptuous",
+        "disgusted": "disgust dis",
+        "excited": "excitement exc",
+        "fearful": "fear fea afraid scared",
+        "frustrated": "frustration fru",
+        "happy": "happiness hap joy joyful",
+        "neutral": "neu neutrality",
+        "sad": "sadness",
+        "surprised": "surprise sur ps pleasant_surprise pleasant_surprised",
+    }
+)
+# These are recognised as emotions or speaking styles, though some are too far apart to be merged.
+EMOTIONS = SYNONYMS | _by_spelling({"fearful": "anxiety anxious", "loud": "", "lombard": ""})
+# The rest of these could also name the stages of an experiment.
+FEELINGS = frozenset(
+    {
+        *EMOTIONS,
+        *("stress", "stressed", "unstressed", "nostress", "no stress", "no_stress", "no-stress", "not stressed"),
+        *("non-stress", "non_stress", "relaxed", "positive", "negative", "amused", "sleepy", "tired"),
+    }
+)
+SPLITS = _by_spelling(
+    {
+        "train": "training trn",
+        "dev": "devel develop development val valid validation",
+        "test": "testing tst eval evaluation",
+    }
+)
+SEXES = _by_spelling({"female": "f females woman women", "male": "m males man men"})
+UNKNOWN_SPEAKERS = frozenset({"unknown", "unk", "?"})
+
+
+def split_of(text: str) -> str | None:
+    """Return train, dev or test for a name such as `Validation`, `Test1` or `train_set`."""
+    return SPLITS.get(re.sub(r"(set|split)?\d*$", "", re.sub(r"[\W_]", "", text.lower())))
+
+
+def split_within(name: str) -> str | None:
+    """Return the one split that a name such as `emodb_train.csv` mentions."""
+    splits = {split_of(word) for word in re.split(r"[\W_]", name)} - {None}
+    return splits.pop() if len(splits) == 1 else None
+
+
+def mostly(names: set[str], known: Container[str]) -> bool:
+    """Whether at least half of `names` are `known`, in any case."""
+    tidy = {name.strip().lower() for name in names} - {""}
+    return bool(tidy) and 2 * sum(name in known for name in tidy) >= len(tidy)

@@ -7,7 +7,8 @@ import numpy as np
 from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.features import spectrum
 from vocalsift.features.acoustic_contours import Contours, frame_contours
-from vocalsift.features.acoustic_names import BASIC, FINE, FULL, ORDER_STATISTICS
+from vocalsift.features.acoustic_names import BASIC, COARSE, FINE, FULL, ORDER_STATISTICS
+from vocalsift.features.acoustic_prosody import histograms_and_profiles
 from vocalsift.features.framing import Signal, difference_within_runs
 from vocalsift.features.functionals import correlations, describe, differences, order_statistics, run_statistics
 from vocalsift.features.voicing import Voicing
@@ -15,6 +16,9 @@ from vocalsift.features.voicing import Voicing
 # Mel bands are floored this far (61 dB) under the strongest, so a quiet room and a silent one look alike.
 MEL_DEPTH = 14.0
 LOUDNESS_EXPONENT = 0.3
+ENVELOPE_EXPONENT = 0.4
+# An envelope is 1 at this quantile of its band.
+ENVELOPE_TOP = 0.95
 
 
 def extract(signal: Signal, rate: int, voicing: Voicing, *, emphasis: float) -> FloatArray:
@@ -33,19 +37,27 @@ def statistics(contours: Contours, voicing: Voicing, frames: IntArray) -> FloatA
     voiced_shape = shape.compress(kept, axis=1)
     pitch = _pitch(voicing, frames[kept], contours.harmonics)
     voice = [pitch[:1], voiced_shape[:5], cepstra[:8].compress(kept, axis=1), contours.formants[:2]]
+    *of_all, compressed, envelopes = _described(
+        (mel, FINE), (cepstra, FINE), (shape, FULL), (_compressed(mel), FINE), (_envelopes(mel), FULL)
+    )
+    of_voiced = _described(
+        (voiced_mel - _column_means(voiced_mel), BASIC),
+        (voiced_shape, FULL),
+        (contours.teo, BASIC),
+        (contours.formants, FINE),
+        (pitch, FULL),
+    )
     tables = [
-        *_described((mel, FINE), (cepstra, FINE), (shape, FULL)),
-        *_described(
-            (voiced_mel - _column_means(voiced_mel), BASIC),
-            (voiced_shape, FULL),
-            (contours.teo, BASIC),
-            (contours.formants, FINE),
-            (pitch, FULL),
-        ),
+        *of_all,
+        *of_voiced,
         correlations(np.concatenate([shape[:3], cepstra[:12]])),
         correlations(np.concatenate(voice)),
         np.log([len(frames), pitch.shape[1]]),
         run_statistics(np.array([kept, ~kept, voicing.f0[frames] == 0])).T,
+        compressed,
+        envelopes,
+        *_described((_strong(voiced_shape, contours.formants, pitch), COARSE)),
+        histograms_and_profiles(shape[0], np.flatnonzero(kept), pitch),
     ]
     return np.concatenate(tables, axis=None, dtype=np.float32)
 
@@ -74,12 +86,35 @@ def _shape(contours: Contours, mel: FloatArray, voicing: Voicing, frames: IntArr
 
 def _pitch(voicing: Voicing, frames: IntArray, harmonics: FloatArray) -> FloatArray:
     octaves = np.log2(voicing.f0[frames])
-    ordered = np.sort(octaves)
-    median = (ordered[len(frames) // 2] + ordered[(len(frames) - 1) // 2]) / 2
     slope = difference_within_runs(octaves, frames)
     unsteadiness = np.log(np.abs(difference_within_runs(slope, frames)) + 0.003)
     noisiness = np.log(1.005 - voicing.periodicity[frames])
-    return np.array([octaves, octaves - median, slope, unsteadiness, noisiness, *harmonics], np.float32)
+    return np.array([octaves, octaves - _median(octaves), slope, unsteadiness, noisiness, *harmonics], np.float32)
+
+
+def _compressed(mel: FloatArray) -> FloatArray:
+    """Return loudness and cepstra by a power law, which unlike the logarithm makes little of what is faint."""
+    loudness = np.exp(LOUDNESS_EXPONENT * (mel - mel.max()))
+    return np.vstack([_column_means(loudness), spectrum.mel_cepstrum(loudness)[:12]])
+
+
+def _envelopes(mel: FloatArray) -> FloatArray:
+    """Return the loudness of six wide bands and of the middle. Scaling each mel band first takes out the microphone."""
+    top = np.sort(mel)[:, int(ENVELOPE_TOP * (mel.shape[1] - 1))]
+    scaled = np.exp(ENVELOPE_EXPONENT * (mel - top[:, None]))
+    return np.vstack([np.add.reduce(scaled[:24].reshape(6, 4, -1), axis=1) / 4, _column_means(scaled[3:20])])
+
+
+def _strong(voiced_shape: FloatArray, formants: FloatArray, pitch: FloatArray) -> FloatArray:
+    """Return contours over the louder half of the voiced frames, which noise and echoes reach last."""
+    energy = voiced_shape[0]
+    speed = np.log(np.abs(pitch[2:3]) + 0.005)
+    return np.concatenate([voiced_shape, formants, pitch, speed]).compress(energy >= _median(energy), axis=1)
+
+
+def _median(values: FloatArray) -> FloatArray:
+    ordered = np.sort(values)
+    return (ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
 
 
 def _described(*groups: tuple[FloatArray, tuple[str, ...]]) -> list[FloatArray]:

@@ -34,6 +34,10 @@ TEO = _numbered("teo", 16)
 FORMANTS = _numbered("f", 4)
 PITCH = ("f0", "f0_relative", "f0_slope", "f0_unsteadiness", "noisiness", "h1", "h1_share", "h1_h2", "h2_h4")
 
+COMPRESSED = ("loudness", *CEPSTRA[:12])
+ENVELOPES = (*_numbered("band", 6), "middle")
+
+PROFILE_POINTS = 12
 PERCENTILES = (1, 10, 25, 50, 75, 90, 99)
 MODULATION_EDGES = (0, 2, 4, 8, 16, 51)  # Hz: phrases, words, syllables, phones and roughness
 
@@ -53,7 +57,23 @@ FINE = (*_LEVELS, *_MOMENTS, *_of_differences(_MOMENTS), *_TRENDS, *_MODULATION)
 ORDER_STATISTICS = (*_ORDERS, *_of_differences(_ORDERS))
 FULL = (*_LEVELS, *_MOMENTS, *_ORDERS, *_of_differences(_MOMENTS + _ORDERS), *_TRENDS, *_MODULATION)
 CORRELATIONS = ("correlation", "d_correlation")
+COARSE = ("mean", "log_spread", "skew", *_ORDERS[1:6], *_ORDERS[-2:], *_TRENDS[:3])
 RUN_STATISTICS = ("share", "rate", "log_mean_length", "log_length_spread", "log_longest")
+
+
+class Bins(NamedTuple):
+    contour: str
+    first: float
+    step: float
+    number: int
+
+
+HISTOGRAMS = (
+    Bins("f0", 6.0, 0.25, 14),  # octaves above 1 Hz
+    Bins("f0_relative", -1.0, 0.125, 17),
+    Bins("f0_slope", -3.6, 0.6, 13),
+    Bins("energy", -4.9, 0.7, 8),  # log power under the loudest frame's
+)
 
 
 class Group(NamedTuple):
@@ -85,5 +105,10 @@ GROUPS = (
     Group("rhythm", ("voiced",), RUN_STATISTICS),
     Group("rhythm", ("unvoiced",), RUN_STATISTICS),
     Group("rhythm", ("pause",), RUN_STATISTICS),
+    Group("compressed", COMPRESSED, FINE),
+    Group("envelope", ENVELOPES, FULL),
+    Group("strong", (*SHAPE, *FORMANTS, *PITCH, "f0_speed"), COARSE),
+    *(Group("histogram", (bins.contour,), _numbered("bin", bins.number)) for bins in HISTOGRAMS),
+    *(Group("profile", (name,), _numbered("part", PROFILE_POINTS)) for name in ("f0_relative", "loudness", "f0")),
 )
 NAMES = tuple(column for group in GROUPS for column in group.columns)

@@ -1,14 +1,16 @@
 """Whatever is heard, every feature set is finite."""
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.signals import tone, vowel
 from vocalsift.audio.signals import read_audio
-from vocalsift.features.voicing import track_voicing
+from vocalsift.features import acoustic, frames, utterance
+from vocalsift.features.no_speech import why_not_speech
+from vocalsift.features.speech import find_speech, isolate
 from vocalsift.settings import Settings
-from vocalsift.systems.feature_sets import FEATURE_SETS
 
 PIECES = {
     "tone": tone(220),
@@ -17,37 +19,46 @@ PIECES = {
     "offset": vowel() + 0.4,
     "silence": np.zeros(16000),
     "constant": np.full(16000, 0.5),
+    "hum": tone(50, amplitude=0.1),
     "click": np.r_[1.0, np.zeros(15999)],
     "noise": np.random.default_rng(0).normal(0, 0.2, 16000),
 }
 
 
-@settings(max_examples=150)
+def feature_sets(samples, rate, speech):
+    signal, voicing, _ = isolate(samples, rate, speech)
+    return (
+        frames.extract(signal, rate, voicing, emphasis=0.97),
+        utterance.extract(signal, rate, voicing, emphasis=0.97, **vars(Settings().contours)),
+        acoustic.extract(signal, rate, voicing, emphasis=0.97),
+    )
+
+
+@pytest.mark.filterwarnings("error")
+@settings(max_examples=100)
 @given(
-    st.lists(st.tuples(st.sampled_from(list(PIECES)), st.integers(480, 6000)), min_size=1, max_size=4),
+    st.lists(st.tuples(st.sampled_from(list(PIECES)), st.integers(480, 9000)), min_size=1, max_size=4),
     st.sampled_from([8000, 16000]),
     st.sampled_from([1e-3, 1, 32768]),
 )
 def test_features_are_finite(pieces, rate, gain):
     samples = (gain * np.concatenate([PIECES[name][:length] for name, length in pieces])).astype(np.float32)
-    voicing = track_voicing(samples, rate, **vars(Settings().voicing))
-    frames, utterance, acoustic = (
-        FEATURE_SETS[n].extract(samples, rate, voicing, Settings()) for n in ("frames", "utterance", "acoustic")
-    )
-    assert len(frames) > 0
-    assert np.isfinite(frames).all()
-    assert np.isfinite(acoustic).all()
-    assert not np.isinf(utterance).any()
-    assert (utterance[63:] > 0).all()
+    speech = find_speech(samples, rate, **vars(Settings().voicing))
+    components, statistics, vector = feature_sets(samples, rate, speech)
+    assert len(components) > 0
+    assert np.isfinite(components).all()
+    assert np.isfinite(vector).all()
+    assert not np.isinf(statistics).any()
+    assert (statistics[63:] > 0).all()
+    assert why_not_speech(samples, rate, speech) or len(speech.voicing.power) >= 10
 
 
 def test_features_of_real_speech_are_the_same_to_the_last_bit_every_time(corpora):
     signals = [read_audio(file).signal for file in sorted(corpora.glob("emodb4/*.wav"))]
 
     def extracted(signal):
-        voicing = track_voicing(signal, 16000, **vars(Settings().voicing))
-        names = ("frames", "utterance", "acoustic")
-        return hash(tuple(FEATURE_SETS[name].extract(signal, 16000, voicing, Settings()).tobytes() for name in names))
+        speech = find_speech(signal, 16000, **vars(Settings().voicing))
+        return hash(tuple(values.tobytes() for values in feature_sets(signal, 16000, speech)))
 
     # In another order the arrays get other addresses, on which a compiled loop must not depend.
     assert [extracted(signal) for signal in signals] == [extracted(signal) for signal in signals[::-1]][::-1]

@@ -173,7 +173,7 @@ def bark(rng):
     length = int(rng.uniform(0.15, 0.4) * RATE)
     f0 = rng.uniform(300, 800) * 2 ** (np.linspace(0.2, -0.5, length) + 0.08 * _wander(rng, 80, length))
     source = _harmonics(f0, 12) + rng.uniform(0.3, 2) * rng.normal(size=length)
-    envelope = np.minimum(np.arange(length) / 300, 1) * np.exp(-np.linspace(0, 2, length) ** 2)
+    envelope = np.minimum(np.arange(length) / 300, 1) * np.exp(-(np.linspace(0, 2, length) ** 2))
     return np.pad(_resonant(source, [rng.uniform(500, 1000), rng.uniform(1200, 2000)], 400) * envelope, 2 * RATE)
 
 

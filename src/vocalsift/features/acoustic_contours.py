@@ -29,7 +29,7 @@ class Contours(NamedTuple):
     formants: FloatArray
     teo: FloatArray
 
-    def part(self, frames: slice, kept: slice) -> "Contours":
+    def part(self, frames: slice, kept: IntArray) -> "Contours":
         """Return the contours of a segment, given its places among all the frames and among the kept ones."""
         return Contours(self.mel[:, frames], self.shape[:, frames], *(contour[:, kept] for contour in self[2:]))
 

@@ -1,5 +1,6 @@
 """Measures by which speech differs from other sounds. None depends on the level, or on what a telephone cuts off."""
 
+import math
 from functools import cache
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
 from vocalsift.features import spectrum
 from vocalsift.features.framing import FRAME_RATE, Signal, chunks, excerpt, runs
 from vocalsift.features.voicing import Voicing
+from vocalsift.kernels.lanes import kernel
 
 # A spectrum is taken at every second frame, and summed in bands with these edges in Hz.
 STEP = 2
@@ -22,8 +24,7 @@ TREND = 25
 # As shares of the power: bands are floored 30 dB down, and spectra within 15 dB of the loudest are strong.
 DEPTH = 1e-3
 STRONG = 0.03
-# A frame is clearly voiced from this periodicity on.
-CLEAR = 0.75
+NOTHING = 1e-16
 # Pitch and level are compared with those 40 ms later. A smaller step is no change of level.
 LAG = 4
 LEAST_STEP_DB = 1
@@ -71,13 +72,14 @@ def measure_cues(signal: Signal, rate: int, voicing: Voicing) -> Cues:
     frames = spoken[::STEP]
     parts = [_spectra(signal, rate, chunk, voicing.f0[chunk]) for chunk in chunks(frames)]
     spectra = _Spectra(*(np.concatenate(column) for column in zip(*parts, strict=True)))
-    bands = _running_median(spectra.bands)
+    bands = np.empty_like(spectra.bands)
+    _running_median(spectra.bands, np.empty(MEDIAN, np.float32), bands)
     power = bands.sum(axis=1)
     strong = power >= STRONG * power.max()
     levels = 10 * np.log10(bands + DEPTH / 3 * power.max())
     shapes = 10 * np.log10(bands[strong] / power[strong, None] + DEPTH)
     shapes -= shapes.mean(axis=1, keepdims=True)
-    clear = voicing.voiced & (voicing.periodicity >= CLEAR)
+    clear = voicing.clear
     is_voiced = clear[frames]
     calls = len(runs(strong)[0])
     return Cues(
@@ -102,21 +104,39 @@ def measure_cues(signal: Signal, rate: int, voicing: Voicing) -> Cues:
 def _spectra(signal: Signal, rate: int, frames: IntArray, f0: FloatArray) -> _Spectra:
     samples, starts = excerpt(signal, rate, frames, 0)
     power = spectrum.power_spectra(samples, rate, starts)[0]
-    bands = power @ _band_columns(rate)
-    whole = power.sum(axis=1)
-    f0 = _sieved(power, f0, rate)
-    partial = np.clip(power.argmax(axis=1)[:, None] + np.arange(-PARTIAL, PARTIAL + 1), 0, power.shape[1] - 1)
-    power[np.arange(len(power))[:, None], partial] = 0
-    return _Spectra(bands, whole, power.sum(axis=1), f0)
+    overtones, multiples = np.empty((2, len(frames)), dtype=np.float32)
+    _measure_partials(power, f0 * np.float32(spectrum.fft_length(rate) / rate), overtones, multiples)
+    return _Spectra(power @ _band_columns(rate), np.einsum("ij->i", power), overtones, f0 * multiples)
 
 
-def _sieved(power: FloatArray, f0: FloatArray, rate: int) -> FloatArray:
-    """Return F0 corrected for calls above the tracker's range, which it follows at a half or a third."""
-    places = np.outer(f0, np.arange(1, SIEVED + 1)) * (spectrum.fft_length(rate) / rate)
-    harmonics = power[np.arange(len(power))[:, None], np.minimum(np.rint(places).astype(np.int64), power.shape[1] - 1)]
-    least = OVERWHELMING * harmonics.sum(axis=1)
-    factors = np.select([harmonics[:, 2::3].sum(axis=1) > least, harmonics[:, 1::2].sum(axis=1) > least], [3, 2], 1)
-    return f0 * factors
+@kernel
+def _measure_partials(power: FloatArray, f0_bins: FloatArray, overtones: FloatArray, multiples: FloatArray) -> None:
+    """Write the power beside each spectrum's strongest partial, and the factor that makes its F0 true.
+
+    The tracker follows a call above its range at a half or a third.
+    """
+    for row in range(len(power)):
+        bins = power[row]
+        strongest = 0
+        for n in range(len(bins)):
+            if bins[n] > bins[strongest]:
+                strongest = n
+        beside = np.float32(0)
+        for n in range(len(bins)):
+            beside += bins[n] * np.float32(abs(n - strongest) > PARTIAL)
+        overtones[row] = beside
+
+        every = seconds = thirds = 0.0
+        for number in range(1, SIEVED + 1):
+            harmonic = bins[min(int(number * f0_bins[row] + 0.5), len(bins) - 1)]
+            every += harmonic
+            seconds += harmonic * (number % 2 == 0)
+            thirds += harmonic * (number % 3 == 0)
+        multiples[row] = 1
+        if thirds > OVERWHELMING * every:
+            multiples[row] = 3
+        elif seconds > OVERWHELMING * every:
+            multiples[row] = 2
 
 
 def _fading(power: FloatArray) -> float:
@@ -146,11 +166,18 @@ def _without_parabola() -> FloatArray:
     return np.eye(len(parabolas)) - parabolas @ np.linalg.pinv(parabolas)
 
 
-def _running_median(values: FloatArray) -> FloatArray:
-    """There is silence beyond the ends."""
-    silence = np.full((MEDIAN // 2, values.shape[1]), spectrum.FLOOR, dtype=values.dtype)
-    padded = np.concatenate([silence, values, silence])
-    return np.sort([padded[shift : shift + len(values)] for shift in range(MEDIAN)], axis=0)[MEDIAN // 2]
+@kernel
+def _running_median(values: FloatArray, ordered: FloatArray, out: FloatArray) -> None:
+    """Take the median down each column, by sorting into `ordered`. There is silence beyond the ends."""
+    for row in range(len(values)):
+        for column in range(values.shape[1]):
+            for count in range(MEDIAN):
+                other = row + count - MEDIAN // 2
+                value = values[other, column] if 0 <= other < len(values) else np.float32(NOTHING)
+                for place in range(count):
+                    ordered[place], value = min(ordered[place], value), max(ordered[place], value)
+                ordered[count] = value
+            out[row, column] = ordered[MEDIAN // 2]
 
 
 def _running_mean(values: FloatArray) -> FloatArray:
@@ -166,8 +193,8 @@ def _quantile(values: FloatArray, share: float) -> float:
 
 
 def _root_mean_square(values: FloatArray) -> float:
-    return float(np.sqrt(np.mean(values**2)))
+    return math.sqrt(np.square(values).sum() / values.size)
 
 
 def _decibels(power: float, reference: float) -> float:
-    return float(10 * np.log10(power / reference))
+    return 10 * math.log10(power / reference)

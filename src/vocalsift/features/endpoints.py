@@ -1,34 +1,47 @@
 """Where the speech starts and ends, and how loud it is, judged by its voiced runs."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
 from vocalsift.features.framing import HOPS_PER_FRAME, runs
-from vocalsift.features.pitch import Pitch
+from vocalsift.features.pitch import CLEAR, Pitch
 from vocalsift.features.voicing import NO_POWER
+from vocalsift.kernels.lanes import kernel
 
 # All lengths are in frames. A run is sustained, as a vowel is and a bump is not, if it stays this long
 # within this many dB of its own peak.
-SUSTAINED, SUSTAINED_DB = 8, 15
+SUSTAINED = 8
+SUSTAINED_DB = 15
 # Sustained runs this near the loudest of them are speech wherever they lie.
 ANCHOR_DB = 18
 # Other voiced runs are speech if they follow on within these gaps, for sustained runs and for brief ones.
-SUSTAINED_GAP, BRIEF_GAP = 50, 20
+SUSTAINED_GAP = 50
+BRIEF_GAP = 20
 # Unvoiced sounds reach this far beyond the voiced ones, across the closure of a plosive.
-CONSONANTS, CLOSURE = 40, 12
+CONSONANTS = 40
+CLOSURE = 12
 # No speech sound stands this far above the loudest vowel.
 BUMP_DB = 10
 # Background noise is a level that this many frames share to within `STEADY_DB`. Speech stands above it.
-BACKGROUND, STEADY_DB, ABOVE_BACKGROUND_DB = 20, 3, 5
-# Speech with a smaller share of its strong frames in sustained voiced runs is taken as whispered.
-WHISPERED = 0.25
+BACKGROUND = 20
+STEADY_DB = 3
+ABOVE_BACKGROUND_DB = 5
+# Frames this near the loudest sustained level are strong, and voicing counts down to the second depth.
+STRONG_DB = 12
+FAINTEST_VOICE_DB = 36
+# With fewer clearly voiced frames than this for each strong one, speech is taken as whispered.
+WHISPERED = 0.2
 # Hum of 50 and of 60 Hz repeats every 10 frames. A drone is a level that does so this closely for this long,
-# this far under the loudest sound.
-MAINS_CYCLE, DRONE_TOLERANCE_DB, DRONE, DRONE_DEPTH_DB = 10, 0.5, 30, 10
+# at least this far under the loudest sound, and below this pitch in Hz.
+MAINS_CYCLE = 10
+DRONE_TOLERANCE_DB = 0.5
+DRONE = 30
+DRONE_DEPTH_DB = 3
 DRONE_F0 = 130
-SILENT_DB = 10 * np.log10(NO_POWER)
+SILENT_DB = 10 * math.log10(NO_POWER)
 
 
 class Endpoints(NamedTuple):
@@ -50,15 +63,27 @@ class Runs(NamedTuple):
     @classmethod
     def of(cls, mask: BoolArray, decibels: FloatArray) -> "Runs":
         starts, stops = runs(mask)
-        lengths = stops - starts
-        offsets = np.cumsum(lengths) - lengths
-        inside = decibels[mask]
-        peaks = np.maximum.reduceat(inside, offsets)
-        near_peak = np.add.reduceat(inside > np.repeat(peaks - SUSTAINED_DB, lengths), offsets, dtype=np.int64)
-        return cls(starts, stops, peaks, near_peak >= SUSTAINED)
+        found = cls(starts.copy(), stops.copy(), np.empty(len(starts), np.float32), np.empty(len(starts), bool))
+        _measure_runs(decibels, *found)
+        return found
 
     def where(self, chosen: BoolArray) -> "Runs":
         return Runs(self.starts[chosen], self.stops[chosen], self.peaks[chosen], self.sustained[chosen])
+
+
+@kernel
+def _measure_runs(
+    decibels: FloatArray, starts: IntArray, stops: IntArray, peaks: FloatArray, sustained: BoolArray
+) -> None:
+    for run in range(len(starts)):
+        peak = -np.inf
+        for t in range(starts[run], stops[run]):
+            peak = max(peak, decibels[t])
+        near_peak = 0
+        for t in range(starts[run], stops[run]):
+            near_peak += decibels[t] > peak - SUSTAINED_DB
+        peaks[run] = peak
+        sustained[run] = near_peak >= SUSTAINED
 
 
 def without_drones(decibels: FloatArray, pitch: Pitch) -> FloatArray:
@@ -88,17 +113,17 @@ def loud_frames(decibels: FloatArray, ends: Endpoints, *, range_db: float, margi
     return loud
 
 
-def find_endpoints(decibels: FloatArray, periodic: BoolArray, *, range_db: float, min_run: int) -> Endpoints:
+def find_endpoints(decibels: FloatArray, pitch: Pitch, *, range_db: float, min_run: int) -> Endpoints:
     """Return the stretch from the first voiced run of the speech to its last, with the consonants round them.
 
     In a whisper, runs of strong frames stand in for the voiced ones. Failing those too, everything within
     `range_db` of the loudest frame counts, so there always is a stretch.
     """
-    nuclei = _nuclei(decibels, periodic)
-    if not nuclei.any():
+    nuclei = _nuclei(decibels, pitch)
+    found = Runs.of(nuclei, decibels)
+    if not found.sustained.any():
         loud = np.flatnonzero(decibels >= decibels.max() - range_db)
         return Endpoints(int(loud[0]), int(loud[-1]) + 1, float(decibels.max()))
-    found = Runs.of(nuclei, decibels)
     level = float(found.peaks[found.sustained].max())
     loud = decibels >= level - range_db
     found = Runs.of(nuclei & loud, decibels)
@@ -110,7 +135,7 @@ def find_endpoints(decibels: FloatArray, periodic: BoolArray, *, range_db: float
     return Endpoints(first, last, float(inside[inside < level + BUMP_DB].max()))
 
 
-def background(decibels: FloatArray) -> float:
+def _background(decibels: FloatArray) -> float:
     """Return the level of the steady noise under these frames, or −∞ if there is none."""
     ordered = np.sort(decibels[decibels > SILENT_DB + 1])
     steady = np.flatnonzero(ordered[BACKGROUND:] - ordered[:-BACKGROUND] < STEADY_DB)
@@ -118,24 +143,25 @@ def background(decibels: FloatArray) -> float:
     return float(ordered[steady[0] + BACKGROUND // 2]) if len(steady) and steady[0] <= 2 * HOPS_PER_FRAME else -np.inf
 
 
-def _nuclei(decibels: FloatArray, periodic: BoolArray) -> BoolArray:
-    """Return the frames that may be the core of a syllable. Some run of them is sustained, or there are none."""
-    voiced = Runs.of(periodic, decibels)
-    voiced = voiced.where(voiced.sustained)
+def _nuclei(decibels: FloatArray, pitch: Pitch) -> BoolArray:
+    """Return the frames that may be the core of a syllable: the periodic ones or, in a whisper, the strong ones."""
     held = _loudest_held(decibels)
-    is_strong = decibels > max(held - ANCHOR_DB / 2, background(decibels) + ABOVE_BACKGROUND_DB)
-    voiced = voiced.where(voiced.peaks > held - 2 * ANCHOR_DB)
-    if np.sum(voiced.stops - voiced.starts) > WHISPERED * is_strong.sum():
-        return periodic
-    return is_strong if Runs.of(is_strong, decibels).sustained.any() else np.zeros_like(periodic)
+    strong = decibels > max(held - STRONG_DB, _background(decibels) + ABOVE_BACKGROUND_DB)
+    clear = pitch.periodic & (pitch.periodicity >= CLEAR) & (decibels > held - FAINTEST_VOICE_DB)
+    return pitch.periodic if np.count_nonzero(clear) > WHISPERED * np.count_nonzero(strong) else strong
 
 
+@kernel
 def _loudest_held(decibels: FloatArray) -> float:
     """Return the highest level that `SUSTAINED` frames in a row all reach."""
-    held = decibels
-    for _ in range(min(SUSTAINED, len(decibels)) - 1):
-        held = np.minimum(held[1:], held[:-1])
-    return float(held.max())
+    length = min(SUSTAINED, len(decibels))
+    loudest = SILENT_DB
+    for start in range(len(decibels) - length + 1):
+        held = decibels[start]
+        for t in range(start + 1, start + length):
+            held = min(held, decibels[t])
+        loudest = max(loudest, held)
+    return loudest
 
 
 def _voiced_stretch(found: Runs, level: float) -> tuple[int, int]:
@@ -154,7 +180,9 @@ def _voiced_stretch(found: Runs, level: float) -> tuple[int, int]:
 
 def _consonants(outward: FloatArray, level: float, range_db: float) -> int:
     """Return how many of these frames, which lead away from the voiced stretch, still belong to the speech."""
-    threshold = max(level - range_db, background(outward[: CONSONANTS + BACKGROUND]) + ABOVE_BACKGROUND_DB)
+    if not (outward[: CLOSURE + 1] >= level - range_db).any():
+        return 0
+    threshold = max(level - range_db, _background(outward[: CONSONANTS + BACKGROUND]) + ABOVE_BACKGROUND_DB)
     count = 0
     for start, stop in zip(*runs(outward[:CONSONANTS] >= threshold), strict=True):
         if start - count > CLOSURE or outward[start:stop].max() > level + BUMP_DB:

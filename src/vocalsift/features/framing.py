@@ -62,7 +62,9 @@ def excerpt(signal: Signal, rate: int, frames: IntArray, margin: int) -> tuple[F
 
 def runs(mask: BoolArray) -> tuple[IntArray, IntArray]:
     """Return where each run of True starts, and where it stops (exclusive)."""
-    edges = np.flatnonzero(np.concatenate((mask, [False])) != np.concatenate(([False], mask)))
+    padded = np.zeros(len(mask) + 2, dtype=bool)
+    padded[1:-1] = mask
+    (edges,) = (padded[1:] != padded[:-1]).nonzero()
     return edges[::2], edges[1::2]
 
 

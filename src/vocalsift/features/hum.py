@@ -15,23 +15,33 @@ from numpy.lib.stride_tricks import sliding_window_view
 from vocalsift.base.arrays import BoolArray, FloatArray
 from vocalsift.features.framing import FRAME_RATE, Signal, frame_length, hop_length, runs
 from vocalsift.features.voicing import NO_POWER
+from vocalsift.kernels.lanes import kernel
 
 MAINS = (50, 60)
 # The mains may be this many Hz off, or a recorder's clock may make it seem so.
 DRIFT = 0.5
 # Hum is looked for in the first few harmonics, and then measured in all of these.
-SEARCHED, HARMONICS = 6, 40
+SEARCHED = 6
+HARMONICS = 40
 # The harmonics are measured this many times a second, each time over two periods.
 BLOCK_RATE = 50
 # Hum is taken as constant for at most this long. In less than the shortest, a vowel could pass for it.
-LONGEST_SECONDS, SHORTEST_SECONDS = 8, 0.3
+LONGEST_SECONDS = 8
+SHORTEST_SECONDS = 0.3
 # A harmonic counts if its power is this many times what chance would give.
 SIGNIFICANT = 14
-# Hum with a smaller share of the recording's power (50 dB under it) is left alone.
-NEGLIGIBLE = 1e-5
+# Hum with a smaller share of the recording's power (40 dB under it) is left alone.
+NEGLIGIBLE = 1e-4
+# Hum is in every frame. So it has at most this many times the power that all but this share of them reach.
+FLUCTUATION = 3
+STRAY_FRAMES = 0.03
 # A sound that strays from the fit this much more in level than in phase is a note that swells or fades.
 SWELLING = 20
+# A voice cancels a harmonic to this share of its amplitude in fewer than this share of blocks.
+ABSENT = 0.3
+ABSENT_BLOCKS = 0.1
 REFINEMENTS = 6
+# One period is tabulated at this many points, a power of two.
 TABLE_LENGTH = 4096
 TINY = 1e-20
 
@@ -53,11 +63,19 @@ class Hum(NamedTuple):
 
     def samples(self, start: int, stop: int, rate: int) -> FloatArray:
         period = scipy.fft.irfft(np.concatenate(([0], self.amplitudes / 2)), TABLE_LENGTH, norm="forward")
-        cycles = (np.arange(start, stop) - self.start) * (self.frequency / rate)
-        place = (cycles - np.floor(cycles)) * TABLE_LENGTH
-        below = place.astype(np.int64)
-        slope = np.roll(period, -1) - period
-        return (period[below] + (place - below) * slope[below]).astype(np.float32)
+        samples = np.empty(stop - start, dtype=np.float32)
+        _repeat(period.astype(np.float32), start - self.start, self.frequency / rate, samples)
+        return samples
+
+
+@kernel
+def _repeat(period: FloatArray, first: int, cycles_per_sample: float, out: FloatArray) -> None:
+    for n in range(len(out)):
+        place = (first + n) * cycles_per_sample * TABLE_LENGTH
+        below = np.int64(place)
+        left = period[below & (TABLE_LENGTH - 1)]
+        right = period[(below + 1) & (TABLE_LENGTH - 1)]
+        out[n] = left + (place - below) * (right - left)
 
 
 def find_hum(signal: Signal, rate: int, power: FloatArray) -> list[Hum]:
@@ -72,14 +90,17 @@ def find_hum(signal: Signal, rate: int, power: FloatArray) -> list[Hum]:
             stop = len(signal)
         elif not sounding[last]:
             stop += frame_length(rate) - hop
-        samples = signal[start:stop]
-        frequency = _search(samples, rate, NEGLIGIBLE * float(power[first:last].mean()))
-        if frequency is None:
+        ordered = np.sort(power[first:last])
+        most = FLUCTUATION * float(ordered[int(STRAY_FRAMES * len(ordered))])
+        least = NEGLIGIBLE * float(ordered.mean())
+        if most < least:
             continue
-        hum = Hum(start, stop, *_fit(samples, rate, frequency))
-        # What is missing from some frames is no mains hum, and subtracting it would add it there.
-        if hum.power > 0 and np.mean(power[first:last] < hum.power / 3) < 0.03:
-            found.append(hum)
+        samples = signal[start:stop]
+        frequency = _search(samples, rate, least)
+        if frequency is not None:
+            hum = Hum(start, stop, *_fit(samples, rate, frequency))
+            if 0 < hum.power <= most:
+                found.append(hum)
     return found
 
 
@@ -170,10 +191,17 @@ def _fit(samples: FloatArray, rate: int, frequency: float) -> tuple[float, np.nd
         measured *= np.exp(-1j * shift * radians * centres)
         amplitudes *= np.exp(-1j * shift * radians * middle)
     amplitudes *= significant
-    strays = (measured - amplitudes) * amplitudes.conj()
-    if np.sum(strays.real**2) > SWELLING * np.sum(strays.imag**2):
+    if not _is_constant(measured, amplitudes, int(np.argmax(np.abs(amplitudes) ** 2 * total))):
         amplitudes[:] = 0
     return frequency, amplitudes.astype(np.complex64)
+
+
+def _is_constant(measured: np.ndarray, amplitudes: np.ndarray, clearest: int) -> bool:
+    """Tell whether the fitted sound neither swells nor stops, so that subtracting it adds it nowhere."""
+    strays = (measured - amplitudes) * amplitudes.conj()
+    swells = np.sum(strays.real**2) > SWELLING * np.sum(strays.imag**2)
+    is_absent = np.abs(measured[:, clearest]) < ABSENT * abs(amplitudes[clearest])
+    return not swells and is_absent.mean() < ABSENT_BLOCKS
 
 
 def _weights(residuals: np.ndarray) -> FloatArray:

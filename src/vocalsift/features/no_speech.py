@@ -51,6 +51,8 @@ def _has_formants(cues: Cues) -> bool:
 
 def _is_percussive(cues: Cues) -> bool:
     """A word with one brief vowel is abrupt too, so it takes more to tell."""
+    if cues.abruptness > 12 and cues.filled < 0.5:
+        return True
     limit = 6 if _is_word(cues) else 1.8
     return cues.abruptness > limit and cues.articulation < CLEAR_ARTICULATION
 
@@ -91,6 +93,8 @@ def _why_no_whisper(cues: Cues) -> str | None:
 
 def _why_no_scream(cues: Cues) -> str | None:
     """Above the speaking range, a voice must form words, or be one scream from a throat of an adult's size."""
-    has_words = cues.articulation > RICH_ARTICULATION and cues.rhythm > 3.8 and cues.call_seconds < 1.2 and cues.filled > 0.6
+    has_words = (
+        cues.articulation > RICH_ARTICULATION and cues.rhythm > 3.8 and cues.call_seconds < 1.2 and cues.filled > 0.6
+    )
     is_one_scream = cues.calls == 1 and cues.seconds <= LONGEST_SCREAM_SECONDS and cues.first_formant > -10
     return None if has_words or is_one_scream else "it is a cry, a call or a siren, without words"

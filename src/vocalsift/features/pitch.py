@@ -19,6 +19,8 @@ CANDIDATES = 5
 OCTAVE_COST = 0.03
 JUMP_COST = 0.4
 SWITCH_COST = 0.2
+# The formants of a whisper can pass for periodic, but seldom reach this correlation.
+CLEAR = 0.75
 
 
 class Pitch(NamedTuple):

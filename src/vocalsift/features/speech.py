@@ -4,8 +4,9 @@
 frames. `find_speech` is both, for one utterance. `isolate` then cuts the speech out of the raw signal.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,17 +14,19 @@ import numpy as np
 from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.features.cleaning import Cleaned
 from vocalsift.features.clicks import find_clicks
-from vocalsift.features.endpoints import find_endpoints, loud_frames, without_drones
+from vocalsift.features.endpoints import Endpoints, find_endpoints, loud_frames, without_drones
 from vocalsift.features.framing import FRAME_RATE, Signal, frame_length, hop_length, runs
 from vocalsift.features.hum import HARMONICS, Hum, find_hum
 from vocalsift.features.pitch import Pitch, pitch_candidates, track_pitch
-from vocalsift.features.voicing import POWER_FLOOR, Voicing, frame_power
+from vocalsift.features.voicing import Voicing, frame_power
 
 # Signals are read in blocks of this many samples, and speech that fits in one is held in memory.
 BLOCK = 1 << 20
 # Hum stays if what remains without it lies 20 dB under it, or never rises 5 dB above its own median.
 FAINT_REMAINDER = 0.01
 STEADY_REMAINDER = 3.0
+# Its loudest few frames do not count, since a note's onset leaves them.
+TRANSIENT_FRAMES = 8
 # float32 holds whole numbers exactly only up to 2²⁴, so sample numbers are stored as two digits to this base.
 _BASE = 1 << 16
 
@@ -109,9 +112,7 @@ class Survey:
         """Return the speech in the frames from `first` up to `last`, as if they were a recording of their own."""
         criteria = self.criteria
         power = self.power[first:last]
-        pitch = self._pitch(first + np.arange(len(power)))
-        decibels = without_drones(10 * np.log10(power), pitch)
-        ends = find_endpoints(decibels, pitch.periodic, range_db=criteria.range_db, min_run=criteria.min_run)
+        decibels, ends = self._endpoints(first, len(power))
         margin = round(criteria.margin * FRAME_RATE)
         loud = loud_frames(decibels, ends, range_db=criteria.range_db, margin=margin)
 
@@ -125,8 +126,21 @@ class Survey:
 
         start = max(ends.first - margin, 0)
         offset, peak = _offset_and_peak(_frames_of(self.signal, first + ends.first, first + ends.last))
+        offset = float(np.float32(offset + self.signal.offset))
         voicing = voicing.between(start, ends.last + margin)
         return Speech(voicing, first + start, peak, offset, self.signal.hums, self.signal.clicks)
+
+    @cached_property
+    def level(self) -> float:
+        """The loudest frame of all the recording's speech, in dB."""
+        return self._endpoints(0, len(self.power))[1].level
+
+    def _endpoints(self, first: int, count: int) -> tuple[FloatArray, Endpoints]:
+        """Return the levels of these frames as far as they may be speech, and where it lies among them."""
+        pitch = self._pitch(first + np.arange(count))
+        decibels = without_drones(10 * np.log10(self.power[first : first + count]), pitch)
+        ends = find_endpoints(decibels, pitch, range_db=self.criteria.range_db, min_run=self.criteria.min_run)
+        return decibels, ends
 
     def _pitch(self, frames: IntArray) -> Pitch:
         criteria = self.criteria
@@ -142,7 +156,7 @@ def survey(signal: Signal, rate: int, **settings: Any) -> Survey:
     """
     criteria = Criteria(**settings)
     power = frame_power(signal, rate)
-    offset = sum(float(block.sum(dtype=np.float64)) for block in _blocks(signal)) / len(signal)
+    offset = _offset_and_peak(signal)[0]
     cleaned = Cleaned(signal, rate, 0, len(signal), offset, find_hum(signal, rate, power), np.empty(0, dtype=np.int64))
     if cleaned.hums:
         remaining = frame_power(cleaned, rate)
@@ -166,15 +180,15 @@ def isolate(signal: Signal, rate: int, speech: Speech, gain: float = 1.0) -> Iso
     """Return the speech of the raw `signal`, cleaned and multiplied by `gain`."""
     whole = Cleaned(signal, rate, 0, len(signal), speech.offset, speech.hums, speech.clicks, gain)
     part = _frames_of(whole, speech.first_frame, speech.first_frame + len(speech.voicing.power))
-    power = np.maximum(speech.voicing.power * np.float32(gain**2), np.float32(POWER_FLOOR))
-    return Isolated(part[:] if len(part) <= BLOCK else part, speech.voicing._replace(power=power), speech.first_frame)
+    return Isolated(part[:] if len(part) <= BLOCK else part, speech.voicing.amplified(gain), speech.first_frame)
 
 
 def _is_only_hum(hums: Sequence[Hum], remaining: FloatArray) -> bool:
     """Tell whether the hum is the recording's subject, such as a test tone, by the frames' power without it."""
-    share = remaining.max() / max(hum.power for hum in hums)
-    is_steady = remaining.max() < STEADY_REMAINDER * np.median(remaining)
-    return bool(share < FAINT_REMAINDER or is_steady)
+    ordered = np.sort(remaining)
+    loudest = ordered[-min(TRANSIENT_FRAMES, len(ordered))]
+    is_faint = loudest < FAINT_REMAINDER * max(hum.power for hum in hums)
+    return bool(is_faint or loudest < STEADY_REMAINDER * ordered[len(ordered) // 2])
 
 
 def _frames_of(signal: Cleaned, first: int, last: int) -> Cleaned:
@@ -182,17 +196,14 @@ def _frames_of(signal: Cleaned, first: int, last: int) -> Cleaned:
     return replace(signal, start=int(first * hop), stop=int((last - 1) * hop + frame_length(signal.rate)))
 
 
-def _blocks(signal: Signal) -> Iterator[FloatArray]:
-    return (signal[start : start + BLOCK] for start in range(0, len(signal), BLOCK))
-
-
-def _offset_and_peak(signal: Cleaned) -> tuple[float, float]:
-    """Return the mean of the samples with their offset left in, and their largest distance from it."""
+def _offset_and_peak(signal: Signal) -> tuple[float, float]:
+    """Return the mean of the samples, and their largest distance from it, rounded as they will be stored."""
     total = 0.0
     lowest = np.inf
     highest = -np.inf
-    for block in _blocks(replace(signal, offset=0.0)):
-        total += float(block.sum(dtype=np.float64))
+    for start in range(0, len(signal), BLOCK):
+        block = signal[start : start + BLOCK]
+        total += float(block.sum())
         lowest = min(lowest, float(block.min()))
         highest = max(highest, float(block.max()))
     mean = total / len(signal)

@@ -6,6 +6,7 @@ import numpy as np
 
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
 from vocalsift.features.framing import CHUNK, HOPS_PER_FRAME, Signal, count_frames, hop_length
+from vocalsift.features.pitch import CLEAR
 from vocalsift.kernels.lanes import kernel
 
 # The feature sets see no lower power than the first. The second marks digital silence.
@@ -27,10 +28,19 @@ class Voicing(NamedTuple):
         return 10 * np.log10(self.power)
 
     @property
+    def clear(self) -> BoolArray:
+        """The frames that are voiced beyond doubt."""
+        return self.voiced & (self.periodicity >= CLEAR)
+
+    @property
     def spoken(self) -> IntArray:
         """The frames from the first loud one to the last."""
         loud = np.flatnonzero(self.f0)
         return np.arange(loud[0], loud[-1] + 1)
+
+    def amplified(self, gain: float) -> "Voicing":
+        """Return the voicing of the samples times `gain`, with the power held to `POWER_FLOOR`."""
+        return self._replace(power=np.maximum(self.power * np.float32(gain**2), np.float32(POWER_FLOOR)))
 
     def between(self, first: int, last: int) -> "Voicing":
         return Voicing(*(contour[first:last] for contour in self))

@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+import soundfile
+from numpy.testing import assert_allclose
+
+from support import sounds
+from support.signals import vowel, word
+from vocalsift.corpus.synthetic import STYLES, WORDS
+from vocalsift.features import acoustic
+from vocalsift.features.no_speech import why_not_speech
+from vocalsift.features.segments import acoustic_of_segments, segment_speech
+from vocalsift.features.speech import find_speech, isolate, survey
+from vocalsift.settings import Settings
+
+RATE = 16000
+VOICING = vars(Settings().voicing)
+
+
+def reason(samples, rate=RATE):
+    samples = samples.astype(np.float32)
+    return why_not_speech(samples, rate, find_speech(samples, rate, **VOICING))
+
+
+def talk():
+    words = np.concatenate([word("neutral", "a", text) for text in list(WORDS)[:10]])
+    return words[: 4 * RATE]
+
+
+@pytest.mark.parametrize("sound", [s for s in sounds.EVERYDAY if s is not sounds.wails], ids=lambda s: s.__name__)
+def test_everyday_sounds_are_no_speech(sound):
+    assert all(reason(sounds.recorded(sound, np.random.default_rng(seed))) for seed in range(3))
+
+
+def test_the_reason_names_the_sound():
+    rng = np.random.default_rng(0)
+    assert "steady noise" in reason(sounds.recorded(sounds.hiss, rng))
+    assert "clicks" in reason(np.r_[np.zeros(8000), np.ones(100), np.zeros(8000)])
+    assert "hum" in reason(sounds.hum(3 * RATE, 120, 0.1, 20))
+    assert "cry" in reason(np.tile(sounds.recorded(sounds.wails, rng), 2))
+
+
+@pytest.mark.parametrize("rate", [8000, 16000])
+@pytest.mark.parametrize("style", STYLES)
+def test_single_words_are_speech(style, rate):
+    assert [reason(word(style, text, text, rate=rate), rate) for text in WORDS] == [None] * len(WORDS)
+
+
+@pytest.mark.parametrize("seconds", [0.5, 2])
+@pytest.mark.parametrize("f0", [420, 580, 800])
+def test_a_scream_without_words_is_speech(f0, seconds):
+    arch = np.sin(np.linspace(0, 3, round(seconds * RATE)))
+    assert reason(vowel(f0 * 2 ** (0.3 * arch - 0.2), (900, 1400, 2900, 3600), seconds)) is None
+
+
+ALTERATIONS = {
+    "whisper": sounds.whispered,
+    "noise": lambda samples, rng: samples + 0.3 * samples.std() * sounds.coloured(rng, len(samples)),
+    "room": sounds.in_room,
+    "telephone": lambda samples, rng: sounds.by_telephone(samples),
+}
+
+
+@pytest.mark.parametrize("alteration", ALTERATIONS)
+def test_altered_speech_is_speech(alteration):
+    assert reason(ALTERATIONS[alteration](talk(), np.random.default_rng(0))) is None
+
+
+@pytest.mark.parametrize("alteration", ALTERATIONS)
+def test_altered_real_speech_is_speech(corpora, alteration):
+    rng = np.random.default_rng(0)
+    for file in sorted(corpora.glob("emodb4/*.wav"))[::30]:
+        assert reason(ALTERATIONS[alteration](soundfile.read(file)[0], rng)) is None
+
+
+def has_speech(samples):
+    """For each segment of two seconds, every second."""
+    surveyed = survey(samples.astype(np.float32), RATE, **VOICING)
+    return [segment_speech(surveyed, s, s + 2 * RATE) is not None for s in range(0, len(samples) - 2 * RATE + 1, RATE)]
+
+
+@pytest.mark.parametrize("throughout", [False, True])
+@pytest.mark.parametrize("harmonics", [1, 8])
+@pytest.mark.parametrize("mains", [50, 60, 100, 120])
+def test_hum_in_a_pause_is_silence(mains, harmonics, throughout):
+    samples = np.r_[talk(), np.random.default_rng(0).normal(0, 3e-4, 20 * RATE), talk()]
+    hum = sounds.hum(len(samples), mains, 0.1 * np.abs(samples).max(), harmonics)
+    if not throughout:
+        hum[: 4 * RATE] = hum[-4 * RATE :] = 0
+    assert has_speech(samples + hum) == [True] * 4 + [False] * 19 + [True] * 4
+
+
+def test_what_lies_far_under_the_recordings_speech_is_silence():
+    whisper = sounds.whispered(talk(), np.random.default_rng(0))
+    whisper *= talk().std() / whisper.std()
+    for quiet, decibels, expected in [
+        (talk(), 35, True),
+        (talk(), 55, False),
+        (whisper, 20, True),
+        (whisper, 40, False),
+    ]:
+        assert has_speech(np.r_[talk(), quiet * 10 ** (-decibels / 20)])[-1] == expected
+
+
+def test_segments_that_share_their_contours_get_the_statistics_that_they_have_alone():
+    samples = np.r_[talk(), 0.3 * talk()].astype(np.float32)
+    surveyed = survey(samples, RATE, **VOICING)
+    segments = [segment_speech(surveyed, second * RATE, (second + 2) * RATE) for second in range(7)]
+    gains = [1 / segment.peak for segment in segments]
+    parts = [isolate(samples, RATE, segment, gain) for segment, gain in zip(segments, gains, strict=True)]
+    alone = np.array([acoustic.extract(part.signal, RATE, part.voicing, emphasis=0.97) for part in parts])
+    shared = np.array(acoustic_of_segments(surveyed, segments, gains, emphasis=0.97))
+    assert_allclose(np.median(np.abs(shared - alone) / (alone.std(axis=0) + 1e-6), axis=1), 0, atol=0.01)

@@ -51,6 +51,8 @@ def _has_formants(cues: Cues) -> bool:
 
 def _is_percussive(cues: Cues) -> bool:
     """A word with one brief vowel is abrupt too, so it takes more to tell."""
+    if cues.abruptness > 12 and cues.filled < 0.5:
+        return True
     limit = 6 if _is_word(cues) else 1.8
     return cues.abruptness > limit and cues.articulation < CLEAR_ARTICULATION
 

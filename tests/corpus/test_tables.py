@@ -184,10 +184,18 @@ def test_an_unreadable_or_ambiguous_table_is_refused(text, cause):
         ("sub/ü.wav,sad,03,0,1\nsub/ü.wav,sad,3,1,2\nsub/ü.wav,sad,3.0,2,3", "'03' and '3' and '3.0'"),
         ('sub/ü.wav,sad,",,\nsub/a b.wav,sad,",,', "left open"),
         ('sub/ü.wav,sad,x,"1,250",', "thousands"),
+        ("sub/ü.wav,sad,x,NaN,2", "an end but no start"),
     ],
 )
 def test_ambiguous_cells_are_named(body, cause):
     assert cause in complaints(read(f"file,label,speaker,start,end\n{body}\n"))
+
+
+def test_a_text_or_a_fold_typed_in_two_ways_is_one():
+    found = read("file,label,text,fold\nsub/ü.wav,sad,It's late.,1\nsub/a b.wav,sad,it’s  late,1.0\n")
+    assert set(cells(found, "text", "fold")) == {("It's late.", "1")}
+    found = read("file,label,text\nsub/ü.wav,sad,1-12\nsub/a b.wav,sad,11-2\n")
+    assert cells(found, "text") == [("1-12",), ("11-2",)]
 
 
 def test_a_line_break_within_a_cell_is_no_open_quotation():

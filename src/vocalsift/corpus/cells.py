@@ -99,7 +99,9 @@ def read_sheet(
 def read_text(path: Path) -> Text:
     from bs4.dammit import UnicodeDammit
 
-    decoded = UnicodeDammit(_bytes(path), user_encodings=["utf-8", "windows-1252"])
+    if not (raw := _bytes(path)):
+        return Text("", "utf-8")
+    decoded = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"])
     content = decoded.unicode_markup or ""
     if "\0" in content:
         raise Refusal(f"{path} is not a text file. In a spreadsheet, save it as 'CSV UTF-8'.")

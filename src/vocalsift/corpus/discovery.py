@@ -10,7 +10,7 @@ from vocalsift.corpus import filtering, joining, labelling
 from vocalsift.corpus.columns import find_column, key, no_such_column
 from vocalsift.corpus.drafts import Draft, Request
 from vocalsift.corpus.formats import read_draft
-from vocalsift.corpus.identities import check_speakers, drop_unknown_speakers, settle_texts
+from vocalsift.corpus.identities import check_speakers, composed, drop_unknown_speakers, identity, settle_texts
 from vocalsift.corpus.locating import mention_unlisted
 from vocalsift.corpus.pooling import pooled, shared_labels
 from vocalsift.corpus.readers import susas
@@ -155,6 +155,10 @@ def _described(request: Request) -> Draft:
 
 
 def _settle_spellings(draft: Draft) -> None:
+    for column in draft.columns:
+        draft.change(column, composed)
+    if "fold" in draft.columns:
+        draft.change("fold", identity)
     if "split" in draft.columns:
         tests = sorted({value.strip() for value in set(draft.values("split")) if split_of(value) == "test"})
         if len(tests) > 1:

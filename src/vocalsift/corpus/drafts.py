@@ -144,8 +144,9 @@ class Draft:
     def change(self, column: str, function: Callable[[str], str]) -> None:
         """Replace each cell of a column, calling `function` once for each distinct value."""
         changed = {value: function(value) for value in set(self.values(column))}
-        for entry in self.entries:
-            entry.cells[column] = changed[entry.cells.get(column, "")]
+        if any(new != old for old, new in changed.items()):
+            for entry in self.entries:
+                entry.cells[column] = changed[entry.cells.get(column, "")]
 
     def name_columns(self, chosen: Roles) -> None:
         """Give the columns that play a role its name, and every entry every column."""

@@ -1,12 +1,21 @@
 """Make sure that one name is one person, and one text one text. Otherwise they stand on both sides of a split."""
 
 import re
+import string
+import unicodedata
 
 from vocalsift.base.errors import counted
 from vocalsift.corpus.drafts import Draft
 from vocalsift.corpus.problems import Problem
 from vocalsift.corpus.vocabulary import UNKNOWN_SPEAKERS
 from vocalsift.settings.section import tidy_name
+
+_WITHOUT_PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation + "‘’‚“”„«»‐‑–—…¿¡。，、！？", " "))
+
+
+def composed(text: str) -> str:
+    """macOS and a spreadsheet may write one accented letter in two ways."""
+    return unicodedata.normalize("NFC", text)
 
 
 def identity(name: str) -> str:
@@ -58,5 +67,11 @@ def settle_texts(draft: Draft) -> None:
         draft.notes.append(f"Texts are not used, as {counted(textless, 'recording')} lack one.")
         draft.change("text", lambda _: "")
         return
-    first_spelling = {identity(text): text for text in sorted(set(texts), reverse=True)}
-    draft.change("text", lambda text: first_spelling[identity(text)])
+    wordings = {text: _wording(text) for text in sorted(set(texts), reverse=True)}
+    first_spelling = {wording: text for text, wording in wordings.items()}
+    draft.change("text", lambda text: first_spelling[wordings[text]])
+
+
+def _wording(text: str) -> str:
+    """Return a text without its case and punctuation."""
+    return identity(text.translate(_WITHOUT_PUNCTUATION)) or text

@@ -70,7 +70,7 @@ def add_table(draft: Draft, sheet: Sheet, chosen: Roles) -> None:
     if not any(matched):
         raise Refusal(
             f"corpus.join: no row of {sheet.name} matches. Its {column!r} holds "
-            f"{examples(dict.fromkeys(sheet.values(column)))}, but the corpus's {what}s are "
+            f"{examples(dict.fromkeys(sheet.values(column))) or 'nothing'}, but the corpus's {what}s are "
             f"{examples(dict.fromkeys(ours))}."
         )
     if repeated := {found[0].cells[column]: found for found in matched if len(found) > 1}:

@@ -1,7 +1,6 @@
 """Find the recordings that a table names, and those that it does not."""
 
 import os
-import unicodedata
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from vocalsift.audio.suffixes import LOSSLESS_SUFFIXES
 from vocalsift.base.errors import counted
 from vocalsift.corpus.drafts import Draft, Entry, Request
+from vocalsift.corpus.identities import composed
 from vocalsift.corpus.problems import Problem, examples
 from vocalsift.corpus.recordings import all_files, bare, is_recording, printable, suffix_of
 
@@ -26,9 +26,7 @@ def locate(draft: Draft, entries: list[Entry], folders: list[Path]) -> None:
     that one missing file is never replaced by a namesake.
     """
     files = {entry.file for entry in entries} - {""}
-    shelves = _Shelves()
-    by_folder = [{file: shelves.holding(os.path.join(folder, file)) for file in files} for folder in folders]  # noqa: PTH118
-    found = max(by_folder, key=lambda paths: sum(map(bool, paths.values())))
+    found = _in_fullest(list(dict.fromkeys(map(str, folders))), files)
     if files and not any(found.values()):
         found = _search(folders[0], files)
         _note_whereabouts(draft, folders[0], found)
@@ -89,22 +87,28 @@ class _Shelves:
 
     def holding(self, path: str) -> list[str]:
         folder, _, name = path.rpartition("/")
-        found = self._by_name(folder).get(_composed(name))
+        found = self._by_name(folder).get(composed(name))
         if found and path in found:
             return [path]
         return found or ([path] if os.path.isfile(path) else [])  # noqa: PTH113
 
 
-def _composed(name: str) -> str:
-    """macOS and a spreadsheet may write one accented letter in two ways."""
-    return unicodedata.normalize("NFC", name)
+def _in_fullest(folders: list[str], files: set[str]) -> dict[str, list[str]]:
+    shelves = _Shelves()
+    tried = []
+    for folder in folders:
+        found = {file: shelves.holding(file if os.path.isabs(file) else f"{folder}/{file}") for file in files}  # noqa: PTH117
+        if all(found.values()):
+            return found
+        tried.append(found)
+    return max(tried, key=lambda paths: sum(map(bool, paths.values())))
 
 
 def _index(paths: Iterable[str]) -> dict[str, list[str]]:
     """Return `paths` by their names, with and without the suffix."""
     index: dict[str, list[str]] = {}
     for path in paths:
-        name = _composed(path.rpartition("/")[2])
+        name = composed(path.rpartition("/")[2])
         index.setdefault(name, []).append(path)
         index.setdefault(bare(name), []).append(path)
     return index
@@ -119,8 +123,8 @@ def _search(folder: Path, files: set[str]) -> dict[str, list[str]]:
     index = _index(file for file in all_files(folder) if is_recording(file))
     found = {}
     for file in files:
-        typed = f"/{bare(_composed(file))}"
-        namesakes = {path: f"/{bare(_composed(path))}" for path in index.get(_composed(file.rpartition("/")[2]), [])}
+        typed = f"/{bare(composed(file))}"
+        namesakes = {path: f"/{bare(composed(path))}" for path in index.get(composed(file.rpartition("/")[2]), [])}
         found[file] = [
             f"{folder}/{path}" for path, own in namesakes.items() if own.endswith(typed) or typed.endswith(own)
         ]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from vocalsift.base.errors import Refusal
 from vocalsift.corpus.cells import read_text
 from vocalsift.corpus.times import START_AND_END
+from vocalsift.settings.section import tidy_name
 
 if TYPE_CHECKING:
     from pympi.Elan import Eaf
@@ -45,9 +46,9 @@ def read_tiers(path: Path) -> list[Tier]:
 
 
 def _tier(name: str, marks: list[Interval], participant: str = "") -> Tier:
-    marks = [mark._replace(text=mark.text.strip()) for mark in marks if mark.text.strip()]
+    marks = [mark._replace(text=tidy_name(mark.text)) for mark in marks if mark.text.strip()]
     intervals = sorted(mark for mark in marks if mark.end > mark.start)
-    return Tier(name.strip(), intervals, participant.strip(), points=len(marks) - len(intervals))
+    return Tier(tidy_name(name), intervals, tidy_name(participant), points=len(marks) - len(intervals))
 
 
 def _praat(path: Path) -> list[Tier]:

@@ -26,6 +26,7 @@ _UNITS = {
 _COUNTS = {"sample", "samples", "frame", "frames", "index", "idx"}
 _FILLERS = {"time", "timestamp", "t", "in", "at", "seg", "segment", "utt", "utterance", "turn", "hh", "mm", "ss"}
 _TIME = re.compile(r"(?:(\d+) days? )?(?:(?:(\d+):)?(\d+):)?(\d*[.,]?\d+(?:e[-+]?\d\d?)?|\d+\.) ?(s?)", re.ASCII)
+_PLAIN = re.compile(r"\d{1,9}(\.\d+)?", re.ASCII)  # most times, which are read more quickly
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 _ABSENT = ("", "nat", "nan", "na", "n/a", "null")
 
@@ -52,6 +53,8 @@ class TimeColumn:
         text = cells.get(self.name, "").strip().lower()
         if text in _ABSENT:
             return None
+        if _PLAIN.fullmatch(text):
+            return round(self.unit * float(text), 9)
         if not (match := _TIME.fullmatch(text)):
             raise _NotATime(f"{self.name} is not a time from 0, such as 75.5 or 1:15.5", text)
         if _THOUSANDS.fullmatch(text) and not self.decimal_comma:
@@ -81,6 +84,8 @@ class Times:
             duration = self.duration.seconds(cells) if self.duration else None
         except _NotATime as error:
             return Stretch(problem=Problem(error.cause, f"{place} ({error.text!r})"))
+        if self.start and start is None and end is not None:
+            return Stretch(problem=Problem("there is an end but no start", place, "Write 0 for the beginning."))
         if duration is not None:
             end = round((start or 0) + duration, 9)
         if end is not None and end <= (start or 0):

@@ -10,6 +10,7 @@ from vocalsift.corpus.locating import tidy_file
 from vocalsift.corpus.problems import Problem, refusal
 from vocalsift.corpus.tiers import is_annotation, read_tiers
 from vocalsift.corpus.times import Stretch, TimeColumn, Times, find_times
+from vocalsift.settings.section import tidy_name
 
 _RTTM_TIMES = Times(start=TimeColumn("onset"), duration=TimeColumn("duration"))
 
@@ -67,7 +68,7 @@ def _rttm_rows(path: Path) -> list[_Row]:
                 rows.append(_Row(place, Stretch(problem=Problem("the line has too few fields", place)), "", ""))
             else:
                 stretch = _RTTM_TIMES.stretch({"onset": fields[3], "duration": fields[4]}, place)
-                rows.append(_Row(place, stretch, name=fields[7], file=fields[1]))
+                rows.append(_Row(place, stretch, name=tidy_name(fields[7]), file=fields[1]))
     return rows
 
 
@@ -83,7 +84,7 @@ def _table_rows(path: Path, name: str | None) -> list[_Row]:
         _Row(
             f"row {row.number}",
             times.stretch(row.cells, f"row {row.number}"),
-            name=row.cells[speaker].strip() if speaker else "",
+            name=tidy_name(row.cells[speaker]) if speaker else "",
             file=tidy_file(row.cells[roles["file"]]) if roles["file"] else "",
         )
         for row in sheet.rows

@@ -1,6 +1,7 @@
 """The words that corpora use for emotions, splits and sexes, and the one name that each gets here."""
 
 import re
+import unicodedata
 from collections.abc import Container
 
 
@@ -47,7 +48,8 @@ UNKNOWN_SPEAKERS = frozenset({"unknown", "unk", "?"})
 
 def split_of(text: str) -> str | None:
     """Return train, dev or test for a name such as `Validation`, `Test1` or `train_set`."""
-    return SPLITS.get(re.sub(r"(set|split)?\d*$", "", re.sub(r"[\W_]", "", text.lower())))
+    word = re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).lower())
+    return SPLITS.get(re.sub(r"(set|split)?\d*$", "", word))
 
 
 def split_within(name: str) -> str | None:

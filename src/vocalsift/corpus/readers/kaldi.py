@@ -47,7 +47,7 @@ def read(request: Request) -> Draft:
             if name in utterances:
                 utterances[name].cells[column] = line.rest
             elif column not in ("speaker", "text"):
-                draft.problems.append(Problem(f"the utterance has a {column} but no audio", f"{line.place}: {name}"))
+                draft.problems.append(Problem("the utterance has no audio", f"{line.place}: {name}"))
     for path in _described(folder, "spk2*"):
         column = path.name.removeprefix("spk2")
         draft.add_columns([column])

@@ -49,13 +49,13 @@ def read(name: str, request: Request) -> Draft:
     parsed = {file: naming.parse(f"{request.folder}/{file}") for file in request.recordings}
     if not any(parsed.values()):
         raise Refusal(f"No file in {request.path} is named as in {name}. The first is {printable(next(iter(parsed)))}.")
-    lossless = {_take(file, cells) for file, cells in parsed.items() if cells and suffix_of(file) in LOSSLESS_SUFFIXES}
+    copies = _compressed_copies({file: cells for file, cells in parsed.items() if cells})
     for file, cells in parsed.items():
         if not cells:
             draft.skip_recording(request, file, f"its name does not fit the format {name}")
         elif "unused" in cells:
             draft.skip_recording(request, file, cells["unused"])
-        elif suffix_of(file) not in LOSSLESS_SUFFIXES and _take(file, cells) in lossless:
+        elif file in copies:
             draft.skip_recording(request, file, "a compressed copy of another file")
         else:
             entry = draft.add_recording(request, file, cells)
@@ -81,6 +81,14 @@ def refuse_disagreement(draft: Draft) -> None:
         )
 
 
-def _take(file: str, cells: dict[str, str]) -> tuple[str, ...]:
-    """Return what a recording shares with its copy in another folder and format."""
-    return (bare(file.rpartition("/")[2]), *cells.values())
+def _compressed_copies(parsed: dict[str, dict[str, str]]) -> set[str]:
+    """Return the files that have a lossless namesake with the same meaning, in any folder."""
+
+    def take(file: str) -> tuple[str, ...]:
+        return (bare(file.rpartition("/")[2]), *parsed[file].values())
+
+    compressed = {file for file in parsed if suffix_of(file) not in LOSSLESS_SUFFIXES}
+    if not compressed:
+        return set()
+    lossless = set(map(take, parsed.keys() - compressed))
+    return {file for file in compressed if take(file) in lossless}

@@ -62,7 +62,7 @@ def read_tables(
 def add_sheet(draft: Draft, sheet: Sheet, chosen: Roles) -> list[Entry]:
     """Add an entry for each row, still without its path."""
     if not sheet.rows:
-        raise Refusal(f"{sheet.path} has no rows below its header ({', '.join(sheet.columns)}).")
+        raise Refusal(f"{sheet.path} has no rows of recordings.")
     file = file_column(sheet, chosen)
     if file is None:
         raise _no_file_column(sheet, chosen)

@@ -8,7 +8,11 @@ import pandas as pd
 import pytest
 
 from support.listings import cells, complaints, listed, notes, put
+from support.signals import word, write
 from vocalsift.base.errors import Refusal
+from vocalsift.base.parallel import Workers
+from vocalsift.corpus.checking import check_corpus
+from vocalsift.settings.corpus import CorpusOptions
 
 EVALUATION = """% [START_TIME - END_TIME] TURN_NAME EMOTION [V, A, D]
 
@@ -91,6 +95,8 @@ def test_meld():
         ("train/train_splits/dia0_utt1.mp4", "happy", "Ann", "train", None, "8"),
     ]
     assert len(found.skipped) == 3
+    put("x.wav", files={"dev_sent_emo.csv": f"file,{header}x.wav," + row.format("Ann", "joy", 0, 1)}, folder="own")
+    assert cells(listed("own"), "file", "label", "start") == [("x.wav", "happy", None)]
 
 
 def test_crema_d_with_its_demographics_and_votes():
@@ -231,3 +237,19 @@ def test_audformat_matches_segments_to_the_speakers_that_overlap_them(storage):
     ]
     rated = listed(target="arousal")
     assert [(r.label, r.others["label"]) for r in rated.recordings] == [("0.75", "angry"), ("0.25", "sad")]
+
+
+def test_a_layout_filled_with_speech_gives_the_checked_table():
+    lines = []
+    for number, (style, code) in enumerate([("neutral", "neu"), ("angry", "ang")] * 2):
+        turn = f"Ses01F_impro01_{'FFMM'[number]}00{number}"
+        write(f"c/Session1/sentences/wav/Ses01F_impro01/{turn}.wav", word(style, "FFMM"[number], "zero"))
+        lines.append(f"[{number}.0 - {number}.9]\t{turn}\t{code}\t[2.0, {number}.5, 3.0]\n")
+    put(files={"Session1/dialog/EmoEvaluation/Ses01F_impro01.txt": "".join(lines)})
+    table = check_corpus(listed(target="arousal"), CorpusOptions(path="c"), Workers(1)).table
+    assert table[["speaker", "gender", "label", "arousal"]].to_numpy().tolist() == [
+        ["Ses01F", "female", "neutral", 0.5],
+        ["Ses01F", "female", "angry", 1.5],
+        ["Ses01M", "male", "neutral", 2.5],
+        ["Ses01M", "male", "angry", 3.5],
+    ]

@@ -64,6 +64,10 @@ def test_a_wrong_setting_gets_one_line(settings, message):
     assert "\n" not in str(refusal.value)
 
 
+def test_unknown_labels_are_answered_with_all_that_there_are():
+    assert "there is no label 'glad', only anger, calm, sad" in complaints(listed(labels=["glad", "mad"]))
+
+
 def test_where_and_exclude_keep_rows_and_forgive_the_faults_of_the_rest():
     put(files={"t.csv": TABLE + "gone.wav,,03,SE,,,\n"})
     assert files(listed(where={"lang": "dk"})) == "acd"

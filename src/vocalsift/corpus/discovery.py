@@ -64,16 +64,18 @@ def read_part(source: Source, target: str, labels: list[str] | None, *, among_se
     labelling.drop_unlabelled(draft, part.target)
     drop_unknown_speakers(draft)
     defaults = susas.choose_domain(draft, part.target.column, labels, only_one=among_several)
-    usual = [label for label in dict.fromkeys(part.became.get(name) for name in defaults) if label in part.labels]
-    part.usual = [label for label in usual if label] if len(usual) > 1 else sorted(part.labels)
+    present = part.labels
+    usual = [label for label in dict.fromkeys(part.became.get(name, "") for name in defaults) if label in present]
+    part.usual = usual if len(usual) > 1 else sorted(present)
     return part
 
 
 def _list_one(options: CorpusOptions, target: str) -> Listing:
     part = read_part(options, target, options.labels)
+    present = part.labels
     found = _listing(part, options.labels or part.usual)
-    found.problems += labelling.unknown_labels("corpus.labels", found.labels, part.labels) if part.labels else []
-    if not found.numeric:
+    if present:
+        found.problems += labelling.unknown_labels("corpus.labels", found.labels, present)
         found.problems += labelling.unknown_labels("corpus.rename", list(options.rename), set(part.became))
     return found
 
@@ -116,7 +118,7 @@ def _note_labels(part: Part, labels: list[str], rename: Mapping[str, str]) -> No
     merged = [f"{old} as {new}" for old, new in sorted(part.became.items()) if old != new and old not in rename]
     if merged:
         part.draft.notes.append(f"Labels were merged with those of the other corpora: {', '.join(merged)}.")
-    if absent := [label for label in labels if label not in part.labels]:
+    if absent := sorted(set(labels) - part.labels):
         part.draft.notes.append(f"No recording is {' or '.join(absent)}.")
 
 

@@ -41,8 +41,7 @@ def is_annotation(path: Path) -> bool:
 
 
 def read_tiers(path: Path) -> list[Tier]:
-    suffix = path.suffix.lower()
-    return _praat(path) if suffix == ".textgrid" else _elan(path) if suffix == ".eaf" else _audacity(path)
+    return {".textgrid": _praat, ".eaf": _elan, ".txt": _audacity}[path.suffix.lower()](path)
 
 
 def _tier(name: str, marks: list[Interval], participant: str = "") -> Tier:

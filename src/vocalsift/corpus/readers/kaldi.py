@@ -57,6 +57,7 @@ def read(request: Request) -> Draft:
     # By Kaldi's convention, an utterance whose speaker is unknown is its own speaker.
     if utterances and all(entry.cells.get("speaker") == name for name, entry in utterances.items()):
         draft.change("speaker", lambda _: "")
+        draft.notes.append("In utt2spk every utterance is its own speaker, so no speaker is known.")
     if not set(draft.columns) - {"speaker", "text"}:
         draft.no_labels = Refusal(f"{folder} needs a file of labels beside wav.scp, such as utt2emo or utt2label.")
     return draft

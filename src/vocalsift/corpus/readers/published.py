@@ -1,15 +1,16 @@
 """Published layouts that are tables with a few habits of their own: MSP-Podcast, MELD and Hugging Face's."""
 
 import re
+from functools import cache
 
 from vocalsift.base.errors import Refusal
-from vocalsift.corpus.cells import read_sheet
+from vocalsift.corpus.cells import Sheet, read_sheet
 from vocalsift.corpus.columns import find_column, no_such_column
 from vocalsift.corpus.drafts import Draft, Entry, Request
 from vocalsift.corpus.problems import Problem
 from vocalsift.corpus.readers import folders, table
 from vocalsift.corpus.readers.namings import codes
-from vocalsift.corpus.recordings import bare, printable
+from vocalsift.corpus.recordings import bare, is_recording, printable
 from vocalsift.corpus.vocabulary import SYNONYMS, split_within
 
 _MSP_TABLE = re.compile(r"(labels/)?labels_con[sc]ensus\.csv", re.IGNORECASE)
@@ -54,39 +55,53 @@ def is_meld(request: Request) -> bool:
 
 
 def read_meld(request: Request) -> Draft:
-    """A clip is named by its dialogue and utterance. The times are places in the episode, and cut nothing."""
-    draft = Draft("meld", published=True)
-    media = request.media
-    clips: dict[tuple[str, ...], str] = {}
-    for file in media.files:
-        if file != bare(file):
-            clips.setdefault(tuple(f"{media.folder}/{bare(file)}".split("/")[-2:]), file)
-    tables = _required(request, _MELD_TABLE, "train_sent_emo.csv")
-    # The archive of the training clips holds a copy of their table.
-    for name in {file.rpartition("/")[2]: file for file in sorted(tables, key=len, reverse=True)}.values():
-        split = name.rpartition("/")[2].partition("_")[0]
-        sheet = read_sheet(request.folder / name)
-        sheet.require_sound()
-        for column in ("Dialogue_ID", "Utterance_ID", "Emotion"):
-            if column not in sheet.columns:
-                raise no_such_column(name, column, sheet.columns)
-        faults = {}
-        for row in sheet.rows:
-            clip = f"dia{row.cells['Dialogue_ID'].strip()}_utt{row.cells['Utterance_ID'].strip()}"
-            found = clips.get((_MELD_FOLDERS[split], clip))
-            file = found or f"{_MELD_FOLDERS[split]}/{clip}.mp4"
-            cells = row.cells | {"split": split}
-            entry = Entry(printable(file), f"{media.folder}/{file}", cells, f"{sheet.name}, row {row.number}")
-            if not found:
-                entry.problem = Problem("the clip does not exist", entry.place, "Unpack it, or set corpus.where.")
-            if (split, clip) in _MELD_FAULTS and (split == "train" or not found):
-                faults[len(draft.entries)] = _MELD_FAULTS[split, clip]
-            draft.entries.append(entry)
-        draft.skip(faults)
-        draft.add_columns([*sheet.columns, "split"])
-        draft.sources.append(str(sheet.path))
+    """The times in its tables are places in an episode, and cut nothing."""
+    draft = Draft("meld", published=True, roles={"start": None})
+    # Of two copies of one table, the one nearer the root is read.
+    deepest_first = sorted(_required(request, _MELD_TABLE, "train_sent_emo.csv"), key=len, reverse=True)
+    tables = sorted({file.rpartition("/")[2]: file for file in deepest_first}.values())
+    sheets = [read_sheet(request.folder / file) for file in tables]
+    if all(table.file_column(sheet, request.source.columns) for sheet in sheets):  # a user has added one
+        table.read_tables(draft, request, tables)
+    else:
+        clips = _meld_clips(request.media)
+        for sheet in sheets:
+            _add_meld_sheet(draft, sheet, request.media, clips)
     draft.change("Emotion", lambda label: SYNONYMS.get(label.strip().lower(), label))
     return draft
+
+
+def _meld_clips(media: Request) -> dict[tuple[str | None, str], str]:
+    """Return the clips by the split that their folder mentions, and their name."""
+    split_of_folder = cache(split_within)
+    clips = {}
+    for file in filter(is_recording, media.files):
+        *_, folder, name = bare(f"{media.folder}/{file}").split("/")
+        clips[split_of_folder(folder), name] = file
+    return clips
+
+
+def _add_meld_sheet(draft: Draft, sheet: Sheet, media: Request, clips: dict[tuple[str | None, str], str]) -> None:
+    sheet.require_sound()
+    for column in ("Dialogue_ID", "Utterance_ID", "Emotion"):
+        if column not in sheet.columns:
+            raise no_such_column(sheet.name, column, sheet.columns)
+    split = sheet.name.partition("_")[0]
+    faults = {}
+    for row in sheet.rows:
+        clip = f"dia{row.cells['Dialogue_ID'].strip()}_utt{row.cells['Utterance_ID'].strip()}"
+        found = clips.get((split, clip))
+        file = found or f"{_MELD_FOLDERS[split]}/{clip}.mp4"
+        cells = row.cells | {"split": split}
+        entry = Entry(printable(file), f"{media.folder}/{file}", cells, f"{sheet.name}, row {row.number}")
+        if (split, clip) in _MELD_FAULTS:
+            faults[len(draft.entries)] = _MELD_FAULTS[split, clip]
+        elif not found:
+            entry.problem = Problem("the clip does not exist", entry.place, "Unpack it, or set corpus.where.")
+        draft.entries.append(entry)
+    draft.skip(faults)
+    draft.add_columns([*sheet.columns, "split"])
+    draft.sources.append(str(sheet.path))
 
 
 def is_audiofolder(request: Request) -> bool:

@@ -193,6 +193,16 @@ def test_corpora_keep_their_shared_labels_and_their_speakers_apart():
         assert part in notes(found)
 
 
+def test_a_corpus_never_vanishes_among_several():
+    assert "emodb: none of its recordings is left" in complaints(together(labels=["calm", "glad"]))
+
+
+def test_a_corpus_without_speakers_stays_in_one_piece():
+    put("angry/1.wav", "sad/2.wav", folder="f")
+    found = together(corpora={"emodb": {"path": "e"}, "plain": {"path": "f"}})
+    assert set(cells(found, "speaker", "text")) == {("emodb/03", ""), ("plain/(all)", "")}
+
+
 def test_the_keys_of_corpus_hold_for_all_unless_a_corpus_sets_its_own():
     found = together(rename={"calm": "low", "bored": "low", "angry": "high"}, labels=["high", "low"])
     assert Counter(cells(found, "label")) == {("high",): 3, ("low",): 2}

@@ -13,6 +13,7 @@ from vocalsift.corpus.formats import read_draft
 from vocalsift.corpus.identities import check_speakers, composed, drop_unknown_speakers, identity, settle_texts
 from vocalsift.corpus.locating import mention_unlisted
 from vocalsift.corpus.pooling import pooled, shared_labels
+from vocalsift.corpus.problems import Problem
 from vocalsift.corpus.readers import susas
 from vocalsift.corpus.recordings import ACTUAL, MAIN, Listing, Recording
 from vocalsift.corpus.vocabulary import SEXES, SYNONYMS, split_of
@@ -98,11 +99,19 @@ def _list_several(options: CorpusOptions, corpora: Mapping[str, Source], target:
     found = pooled({name: _listing(part, labels) for name, part in parts.items()})
     found.problems += labelling.unknown_labels("corpus.labels", labels, present)
     if not numeric:
-        read = {name: {*part.became, *(SYNONYMS.get(x, x) for x in part.became)} for name, part in parts.items()}
-        found.problems += labelling.unknown_labels("corpus.rename", list(options.rename), set().union(*read.values()))
-        for name, own in corpora.items():
-            found.problems += labelling.unknown_labels(f"corpora.{name}.rename", list(own.rename), read[name])
+        found.problems += _unused_renames(options, corpora, parts)
     return found
+
+
+def _unused_renames(options: CorpusOptions, corpora: Mapping[str, Source], parts: dict[str, Part]) -> list[Problem]:
+    """A corpus's own `rename` must name its labels. The common one needs to fit only some corpus."""
+    problems = []
+    anywhere: set[str] = set()
+    for name, part in parts.items():
+        own = {*part.became, *(SYNONYMS.get(label, label) for label in part.became)}
+        problems += labelling.unknown_labels(f"corpora.{name}.rename", list(corpora[name].rename), own)
+        anywhere |= own
+    return problems + labelling.unknown_labels("corpus.rename", list(options.rename), anywhere)
 
 
 @contextmanager

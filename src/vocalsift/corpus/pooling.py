@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from vocalsift.base.errors import Refusal, listing
+from vocalsift.corpus.problems import Problem
 from vocalsift.corpus.recordings import Listing
 
 
@@ -33,6 +34,9 @@ def pooled(parts: Mapping[str, Listing]) -> Listing:
             )
             for recording in part.recordings
         ]
+        if not part.recordings and not part.problems:
+            remedy = "Match its labels up with its `rename`, or remove it from corpora."
+            found.problems.append(Problem("none of its recordings is left", name, remedy))
         found.raters = list(dict.fromkeys(found.raters + part.raters))
         found.sources += part.sources
         found.skipped += [(f"{name}/{file}", reason) for file, reason in part.skipped]

@@ -111,9 +111,10 @@ def _syllables(sound, pitch, spans):
 
 def level_and_timing(sound, pitch):
     intensity = sound.to_intensity()
-    level = intensity.values[0, _within(intensity.xs(), _sounding(intensity, 0.001))] - FULL_SCALE_DB
-    spans = _sounding(intensity, 0.15)
-    start, end = spans[0, 0], spans[-1, 1]
+    sounds = _sounding(intensity, 0.001)
+    level = intensity.values[0, _within(intensity.xs(), sounds)] - FULL_SCALE_DB
+    start, end = sounds[0, 0], sounds[-1, 1]
+    spans = _sounding(intensity, 0.15).clip(start, end)  # Praat counts a short silence at either end as sound
     speaking = np.diff(spans).sum()
     syllables = _syllables(sound, pitch, spans)
     return {

@@ -14,6 +14,8 @@ from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
 from vocalsift.evaluation.metrics import Metric, Rate, Values, wilson_bounds
 
 FEWEST_SPEAKERS = 3
+# Fewer utterances than this show nothing of the spread of a metric of numbers, which then has no interval.
+FEWEST_NUMBERS = 4
 NORMAL_QUANTILE = 1.959964
 
 
@@ -62,15 +64,34 @@ class Variance(NamedTuple):
             return self
         return Variance(size, size**2 / (self.size**2 / self.freedom + other.size**2 / other.freedom))
 
-    @property
-    def quantile(self) -> float:
-        from scipy.special import stdtrit  # slow to import, and most tables have no interval
+    def with_seeds(self, values: FloatArray) -> "Variance":
+        """Add the variance of the mean of `values`, one for each seed.
 
-        return float(stdtrit(self.freedom, 0.975))
+        Two or three seeds often agree by chance, and Satterthwaite's rule then trusts them too far. Its square
+        of the seeds' share is therefore a lower power, the fewer they are.
+        """
+        added = _between_seeds(values)
+        if added == 0:
+            return self
+        size = self.size + added
+        share = added / size
+        freedom = len(values) - 1
+        return Variance(size, 1 / ((1 - share) ** 2 / self.freedom + share ** (2 - 1 / freedom) / freedom))
 
     @property
     def margin(self) -> float:
-        return self.quantile * float(np.sqrt(self.size))
+        """Half the width of Student's interval."""
+        from scipy.special import stdtrit  # slow to import, and most tables have no interval
+
+        return float(stdtrit(self.freedom, 0.975) * np.sqrt(self.size))
+
+    def p_value(self, value: float) -> float:
+        """Return the two-sided p-value of Student's test that the true value is 0."""
+        from scipy.special import stdtr
+
+        if self.size == 0:
+            return float(value == 0)
+        return float(2 * stdtr(self.freedom, -abs(value) / np.sqrt(self.size)))
 
 
 class Runs(NamedTuple):
@@ -85,14 +106,17 @@ class Runs(NamedTuple):
     def value(self) -> float:
         return float(self.values.mean())
 
+    @property
+    def between_units(self) -> Variance:
+        return _between_units(self.changes, self.shares)
+
 
 def estimate(metric: Metric, decisions: Decisions) -> Estimate:
     """Return `metric` with an interval for its mean over new speakers and new seeds."""
-    (runs,), by_speaker = _jackknives(metric, decisions)
+    (runs,), by_speaker = jackknives(metric, decisions)
     if runs is None:
         return _undefined(by_speaker)
-    variance = _between_units(runs.changes, runs.shares).plus(_between_seeds(runs.values))
-    low, high = _bounds(metric, runs, variance)
+    low, high = _bounds(metric, runs, runs.between_units.with_seeds(runs.values))
     return Estimate(runs.value, low, high, float(runs.values.min()), float(runs.values.max()), by_speaker)
 
 
@@ -101,31 +125,49 @@ def paired_difference(metric: Metric, first: Decisions, second: Decisions) -> Es
 
     Either may have any number of seeds. The lowest and highest seed are over all pairs of runs.
     """
-    (one, other), by_speaker = _jackknives(metric, first, second)
+    (one, other), by_speaker = jackknives(metric, first, second)
     if one is None or other is None:
         return _undefined(by_speaker)
     variance = _between_units(one.changes - other.changes, (one.shares + other.shares) / 2)
-    variance = variance.plus(_between_seeds(one.values)).plus(_between_seeds(other.values))
-    value = one.value - other.value
-    return _difference(
-        metric, value, variance.margin, variance.margin, np.subtract.outer(one.values, other.values), by_speaker
-    )
+    if isinstance(metric, Rate):
+        # Systems that seldom disagree may never do so in one corpus, so one more disagreement is assumed.
+        variance = variance._replace(size=variance.size + (100 / min(one.trials, other.trials)) ** 2)
+    margin = variance.with_seeds(one.values).with_seeds(other.values).margin
+    return _difference(metric, np.subtract.outer(one.values, other.values), margin, margin, by_speaker)
 
 
 def group_difference(metric: Metric, first: Decisions, second: Decisions) -> Estimate:
-    """Return `first` minus `second`, one system's decisions on two groups. A speaker may be in both."""
-    (one, other), by_speaker = _jackknives(metric, first, second)
-    if one is None or other is None:
+    """Return `first` minus `second`, one system's decisions on two groups. A speaker may be in both.
+
+    The groups' own skewed intervals are combined as Newcombe (1998) does for two rates. Speakers are the
+    unit only where both groups have enough of them.
+    """
+    (one, other), by_speaker = jackknives(metric, first, second)
+    if one is None or other is None or len(one.values) != len(other.values):
         return _undefined(by_speaker)
-    variance = _between_units(one.changes - other.changes, (one.shares + other.shares) / 2)
     by_seed = one.values - other.values
-    variance = variance.plus(_between_seeds(by_seed))
-    return _difference(metric, one.value - other.value, variance.margin, variance.margin, by_seed, by_speaker)
+    together = _between_units(one.changes - other.changes, (one.shares + other.shares) / 2)
+    apart = one.between_units.plus(other.between_units)
+    freedom = Variance(together.size, min(together.freedom, apart.freedom)).with_seeds(by_seed).freedom
+    seed_margin = Variance(_between_seeds(by_seed), freedom).margin
+    variances = [Variance(side.between_units.size, freedom) for side in (one, other)]
+    one_low, one_high = _bounds(metric, one, variances[0])
+    other_low, other_high = _bounds(metric, other, variances[1])
+    norms = np.linalg.norm(one.changes) * np.linalg.norm(other.changes)
+    correlation = one.changes @ other.changes / norms if norms else 0.0
+
+    def combined(own: float, theirs: float) -> float:
+        # What speakers share cancels, but not the part of a margin that stands for chance alone.
+        shared = 2 * correlation * min(own, variances[0].margin) * min(theirs, variances[1].margin)
+        return float(np.sqrt(max(own**2 + theirs**2 - shared, 0) + seed_margin**2))
+
+    below = combined(one.value - one_low, other_high - other.value)
+    above = combined(one_high - one.value, other.value - other_low)
+    return _difference(metric, by_seed, below, above, by_speaker)
 
 
-def _difference(
-    metric: Metric, value: float, below: float, above: float, by_seed: FloatArray, by_speaker: bool
-) -> Estimate:
+def _difference(metric: Metric, by_seed: FloatArray, below: float, above: float, by_speaker: bool) -> Estimate:
+    value = float(by_seed.mean())
     widest = metric.highest - metric.lowest
     low, high = max(value - below, -widest), min(value + above, widest)
     return Estimate(value, low, high, float(by_seed.min()), float(by_seed.max()), by_speaker)
@@ -135,7 +177,7 @@ def _undefined(by_speaker: bool) -> Estimate:
     return Estimate(np.nan, np.nan, np.nan, np.nan, np.nan, by_speaker)
 
 
-def _jackknives(metric: Metric, *sides: Decisions) -> tuple[list[Runs | None], bool]:
+def jackknives(metric: Metric, *sides: Decisions) -> tuple[list[Runs | None], bool]:
     """Return the jackknife of each side over the same units, and whether those are speakers."""
     by_speaker = all(len(np.unique(side.units)) >= FEWEST_SPEAKERS for side in sides)
     names = [side.units if by_speaker else side.rows for side in sides]
@@ -161,17 +203,19 @@ def _runs(metric: Metric, decisions: Decisions, units: IntArray, n_units: int) -
 
 
 def _between_units(changes: FloatArray, shares: FloatArray) -> Variance:
+    """Return the jackknife's variance. Units of unequal weight count as fewer, by Kish's formula."""
     n = int(np.count_nonzero(shares))
     return Variance(float((n - 1) / n * np.sum(changes**2)), max(1 / np.sum(shares**2) - 1, 1.0))
 
 
-def _between_seeds(values: FloatArray) -> Variance:
-    if len(values) == 1:
-        return Variance(0.0, 1.0)
-    return Variance(float(values.var(ddof=1)) / len(values), len(values) - 1)
+def _between_seeds(values: FloatArray) -> float:
+    """Return the variance of the mean over seeds, which one seed cannot show."""
+    return float(values.var(ddof=1)) / len(values) if len(values) > 1 else 0.0
 
 
 def _bounds(metric: Metric, runs: Runs, variance: Variance) -> tuple[float, float]:
+    if not isinstance(metric, Rate) and runs.trials < FEWEST_NUMBERS:
+        return np.nan, np.nan
     low, high = metric.bounds(runs.value, variance.margin)
     if isinstance(metric, Rate):
         # Speakers who happen to score alike (all perfectly, say) would otherwise leave no doubt at all.

@@ -4,13 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vocalsift.base.arrays import FloatArray
-from vocalsift.features.framing import Signal
-from vocalsift.features.voice_cycles import measure_cycles
+from vocalsift.base.arrays import BoolArray, FloatArray
+from vocalsift.features.framing import Signal, frame_length
+from vocalsift.features.voice_cycles import measure_cycles, periodic_shares
 from vocalsift.features.voice_names import NAMES
 from vocalsift.features.voice_spectrum import measure_spectrum
-from vocalsift.features.voice_timing import measure_intensity, measure_timing, sounding_frames
+from vocalsift.features.voice_timing import measure_intensity, measure_timing, sounding_frames, without_short_runs
 from vocalsift.features.voicing import Voicing
+
+LEAST_PERIODIC_SHARE = 0.35
+VOICED_RANGE_DB = 27
+SHORTEST_VOICING = 3  # frames
 
 
 class PitchMeasures(NamedTuple):
@@ -24,6 +28,8 @@ class PitchMeasures(NamedTuple):
 def extract(signal: Signal, rate: int, voicing: Voicing) -> FloatArray:
     """Return one value for each of `NAMES`. What is undefined, such as the pitch of a whisper, is NaN."""
     measures = dict.fromkeys(NAMES, np.nan)
+    if voicing.voiced.any():
+        voicing = voicing._replace(voiced=_clearly_voiced(signal, rate, voicing))
     sounding = sounding_frames(voicing)
     if sounding.any():
         measures |= measure_intensity(voicing, sounding)._asdict()
@@ -33,6 +39,19 @@ def extract(signal: Signal, rate: int, voicing: Voicing) -> FloatArray:
         measures |= measure_cycles(signal, rate, voicing)._asdict()
         measures |= measure_spectrum(signal, rate, voicing)._asdict()
     return np.array(list(measures.values()), dtype=np.float32)
+
+
+def _clearly_voiced(signal: Signal, rate: int, voicing: Voicing) -> BoolArray:
+    """Return the voiced frames that are neither faint nor mostly noise.
+
+    Pitch is tracked below 1.1 kHz, where some fricatives are periodic too. Their noise would pass for
+    jitter and raise the formants.
+    """
+    level = voicing.decibels[voicing.voiced]
+    periodic = periodic_shares(signal, rate, voicing, frame_length(rate)) > LEAST_PERIODIC_SHARE
+    clear = voicing.voiced.copy()
+    clear[voicing.voiced] = periodic & (level > level.max() - VOICED_RANGE_DB)
+    return without_short_runs(clear, SHORTEST_VOICING)
 
 
 def measure_pitch(f0: FloatArray) -> PitchMeasures:

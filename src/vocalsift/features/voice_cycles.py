@@ -5,11 +5,12 @@ The definitions and their limits are Praat's, so that the values can be read bes
 """
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
+from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.features.framing import Signal, chunks, excerpt, frame_length, hop_length
 from vocalsift.features.voicing import Voicing
 from vocalsift.kernels.lanes import kernel
@@ -36,21 +37,31 @@ class CycleMeasures(NamedTuple):
     hnr: float
 
 
-def measure_cycles(signal: Signal, rate: int, voicing: Voicing) -> CycleMeasures:
-    """`voicing` must have a voiced frame."""
-    periods, amplitudes, correlations = [], [], []
+class Stretch(NamedTuple):
+    """Some voiced frames, in samples."""
+
+    samples: FloatArray  # with room for every search around the frames
+    centres: IntArray
+    tracked: FloatArray  # each frame's period
+
+
+def _stretches(signal: Signal, rate: int, voicing: Voicing) -> Iterator[Stretch]:
     for frames in chunks(np.flatnonzero(voicing.voiced)):
         tracked = rate / voicing.f0[frames].astype(float)
         samples, starts = excerpt(signal, rate, frames, 3 * math.ceil(tracked.max()) + frame_length(rate))
-        centres = starts + frame_length(rate) // 2
-        pulses = _pulses(samples, centres, tracked, hop_length(rate))
+        yield Stretch(samples, starts + frame_length(rate) // 2, tracked)
+
+
+def measure_cycles(signal: Signal, rate: int, voicing: Voicing) -> CycleMeasures:
+    """`voicing` must have a voiced frame."""
+    periods, amplitudes = [], []
+    for stretch in _stretches(signal, rate, voicing):
+        pulses = _pulses(stretch, hop_length(rate))
         periods.append(np.diff(pulses))
-        amplitudes.append(_amplitudes(samples, pulses))
-        correlations.append(_periodic_shares(samples, centres, tracked, rate // HNR_WINDOWS_PER_SECOND))
+        amplitudes.append(_amplitudes(stretch.samples, pulses))
     period, amplitude = np.concatenate(periods), np.concatenate(amplitudes)
-    least = 10 ** (-HIGHEST_HNR / 10)
-    harmonic = np.clip(np.concatenate(correlations), least, 1 - least)
-    harmonic = harmonic[harmonic > least]
+    shares = periodic_shares(signal, rate, voicing, rate // HNR_WINDOWS_PER_SECOND)
+    harmonic = np.minimum(shares[shares > 0], 1 - 10 ** (-HIGHEST_HNR / 10))
     return CycleMeasures(
         jitter=_perturbation(period, PERIOD_FACTOR, 2),
         jitter_ppq5=_perturbation(period, PERIOD_FACTOR, 5),
@@ -67,7 +78,7 @@ def _perturbation(values: FloatArray, factor: float, span: int) -> float:
     """
     if len(values) < span:
         return np.nan
-    alike: BoolArray = (values[1:] < factor * values[:-1]) & (values[:-1] < factor * values[1:])
+    alike = (values[1:] < factor * values[:-1]) & (values[:-1] < factor * values[1:])
     unbroken = np.convolve(alike, np.ones(span - 1), "valid") == span - 1
     if not unbroken.any():
         return np.nan
@@ -76,11 +87,13 @@ def _perturbation(values: FloatArray, factor: float, span: int) -> float:
     return float(100 * np.abs(deviations).mean() / values[~np.isnan(values)].mean())
 
 
-def _pulses(samples: FloatArray, centres: IntArray, tracked: FloatArray, hop: int) -> FloatArray:
+def _pulses(stretch: Stretch, hop: int) -> FloatArray:
     """Return the place of each cycle in samples, with NaN around each run of cycles."""
+    samples, centres, tracked = stretch
     breaks = np.flatnonzero(np.diff(centres) > hop) + 1
     edges = np.concatenate(([0], breaks, [len(centres)]))
-    room = int(2 * CYCLE_SEARCH * hop * np.sum(1 / tracked)) + 8 * len(edges)
+    # No step is shorter than half the tracked period, and each frame and each run may add a few entries.
+    room = int(2 * hop * np.sum(1 / tracked)) + len(tracked) + 3 * len(edges)
     places, matches = np.empty((2, room))
     count = _walk_runs(samples, centres, tracked, edges, hop, places, matches)
     return np.where(matches[:count] > WEAKEST_MATCH, places[:count], np.nan)
@@ -110,7 +123,7 @@ def _walk_runs(
         opening = count
         for direction in (-1, 1):
             place, match = float(anchor), 1.0
-            while centres[first] - hop / 2 <= place <= centres[last] + hop / 2 and count < len(places) - 1:
+            while centres[first] - hop / 2 <= place <= centres[last] + hop / 2:
                 places[count], matches[count] = place, match
                 count += 1
                 period = tracked[min(first + int((place - centres[first]) / hop + 0.5), last)]
@@ -182,11 +195,13 @@ def _windowed_rms(
         out[k] = math.sqrt(energy / weight)
 
 
-def _periodic_shares(samples: FloatArray, centres: IntArray, tracked: FloatArray, width: int) -> FloatArray:
-    """Return each frame's correlation with itself one period later, which is the periodic share of its power."""
-    out = np.empty(len(centres))
-    _correlate_at_period(samples, centres, tracked, np.empty(width, np.float32), out)
-    return out
+def periodic_shares(signal: Signal, rate: int, voicing: Voicing, width: int) -> FloatArray:
+    """Return the periodic share of each voiced frame's power: the correlation of `width` samples a period apart."""
+    shares = []
+    for stretch in _stretches(signal, rate, voicing):
+        shares.append(np.empty(len(stretch.centres)))
+        _correlate_at_period(*stretch, np.empty(width, np.float32), shares[-1])
+    return np.concatenate(shares)
 
 
 @kernel

@@ -12,6 +12,9 @@ from vocalsift.kernels.lanes import kernel
 
 FORMANT_CEILING = 5500
 FORMANT_SPACING = 1100
+# A long vocal tract can have one more formant under the ceiling, and without poles for it the others are
+# misplaced. They are added to a frame that they fit this much better.
+EXTRA_FORMANT_GAIN_DB = 2
 # Poles this close to either end of the band shape its slope, and are no formants.
 EDGE_HZ = 50
 REPORTED = 3
@@ -21,16 +24,29 @@ MOST_STEPS = 60
 
 
 def lowest_formants(power: FloatArray, bin_hz: float) -> FloatArray:
-    """Return F1 to F3 in Hz, shaped (frames, 3), for the frames that have three.
+    """Return F1 to F3 in Hz, shaped (frames, 3), for the frames that have three, in no set order.
 
     `power` holds pre-emphasised spectra from 0 Hz to the ceiling, shaped (frames, bins).
     """
     ceiling = bin_hz * (power.shape[1] - 1)
     order = 2 * round(ceiling / FORMANT_SPACING)
-    lags = power @ _cosines(power.shape[1], order)
+    lags = power @ _cosines(power.shape[1], order + 2)
     lags[:, 0] *= 1 + WHITE_NOISE
+    usual, usual_error = _predictor(lags, order)
+    longer, longer_error = _predictor(lags, order + 2)
+    crowded = usual_error > longer_error * 10 ** (EXTRA_FORMANT_GAIN_DB / 10)
+    return np.concatenate((_formants(usual[~crowded], ceiling), _formants(longer[crowded], ceiling)))
+
+
+def _predictor(lags: FloatArray, order: int) -> tuple[FloatArray, FloatArray]:
+    """Return a₁ to aₙ of each frame's inverse filter, and the energy that it leaves."""
     toeplitz = lags[:, np.abs(np.subtract.outer(np.arange(order), np.arange(order)))]
-    coefficients = np.linalg.solve(toeplitz, -lags[:, 1:, None])[..., 0]
+    later = lags[:, 1 : order + 1]
+    coefficients = np.linalg.solve(toeplitz, -later[..., None])[..., 0]
+    return coefficients, lags[:, 0] + np.sum(coefficients * later, axis=1)
+
+
+def _formants(coefficients: FloatArray, ceiling: float) -> FloatArray:
     poles = np.empty(coefficients.shape, complex)
     _find_roots(np.ascontiguousarray(coefficients), poles)
     frequencies = np.angle(poles) * ceiling / np.pi

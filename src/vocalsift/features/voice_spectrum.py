@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import uniform_filter1d
 
 from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.features.framing import Signal, chunks, excerpt, frame_length
@@ -20,11 +21,14 @@ EMPHASIS_FROM_HZ = 50
 FLOOR = 1e-16
 # Balance and cepstrum are of the band up to here, or of as much as the signal has.
 TOP_HZ = 5000
-LOWEST_HZ, ALPHA_HZ, HAMMARBERG_HZ = 50, 1000, 2000
+LOWEST_HZ = 50
+ALPHA_HZ = 1000
+HAMMARBERG_HZ = 2000
 HAMMARBERG_BAND_HZ = 100
 # A harmonic is the highest bin within this share of F0 from where it should be.
 HARMONIC_REACH = np.linspace(-0.1, 0.1, 5)
-PEAK_HZ = (60, 600)
+LOWEST_PEAK_HZ = 60
+HIGHEST_PEAK_HZ = 600
 TREND_FROM_MS = 1
 CEPSTRUM_SMOOTHING_MS = 0.5
 
@@ -105,10 +109,9 @@ def _first_over_second_harmonic(power: FloatArray, f0: FloatArray) -> FloatArray
 
 def _cepstral_prominence(power: FloatArray, frames: IntArray) -> FloatArray:
     """Return in dB how far the peak of each smoothed power cepstrum rises above its straight trend."""
-    from scipy.ndimage import uniform_filter1d
-
     step_ms = 1000 / (2 * BIN_HZ * (power.shape[1] - 1))
     cepstra = scipy.fft.dct(np.log(power), type=1) ** 2
+    # Each is smoothed with its voiced neighbours, at half weight. Prominence does not depend on the scale.
     joined = (np.diff(frames) == 1)[:, None] * np.float32(0.5)
     smooth = cepstra.copy()
     smooth[1:] += joined * cepstra[:-1]
@@ -117,6 +120,7 @@ def _cepstral_prominence(power: FloatArray, frames: IntArray) -> FloatArray:
     level = 10 * np.log10(uniform_filter1d(smooth[:, first:], round(CEPSTRUM_SMOOTHING_MS / step_ms)) + FLOOR)
     quefrency = np.arange(level.shape[1], dtype=np.float32) - (level.shape[1] - 1) / 2
     slope = level @ quefrency / (quefrency @ quefrency)
-    longest, shortest = (round(1000 / frequency / step_ms) - first for frequency in PEAK_HZ)
+    shortest = round(1000 / HIGHEST_PEAK_HZ / step_ms) - first
+    longest = round(1000 / LOWEST_PEAK_HZ / step_ms) - first
     peak = shortest + level[:, shortest : longest + 1].argmax(axis=1)
     return level[np.arange(len(level)), peak] - level.mean(axis=1) - slope * quefrency[peak]

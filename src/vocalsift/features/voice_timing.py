@@ -41,9 +41,14 @@ def sounding_frames(voicing: Voicing) -> BoolArray:
     sounding = np.zeros_like(audible)
     spoken = voicing.spoken
     sounding[spoken] = audible[spoken]
-    starts, stops = runs(sounding)
-    sounding[sounding] = np.repeat(stops - starts >= SHORTEST_SOUND, stops - starts)
-    return sounding
+    return without_short_runs(sounding, SHORTEST_SOUND)
+
+
+def without_short_runs(mask: BoolArray, shortest: int) -> BoolArray:
+    starts, stops = runs(mask)
+    kept = mask.copy()
+    kept[mask] = np.repeat(stops - starts >= shortest, stops - starts)
+    return kept
 
 
 def measure_intensity(voicing: Voicing, sounding: BoolArray) -> IntensityMeasures:

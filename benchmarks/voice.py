@@ -1,0 +1,47 @@
+"""The voice measures beside Praat's: how they rank real recordings (Spearman), and the processor time."""
+
+import time
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import inputs, praat
+from vocalsift.features import voice
+from vocalsift.features.voice_names import NAMES, UNITS
+from vocalsift.features.voicing import track_voicing
+from vocalsift.settings import Settings
+
+CORPORA = ["emodb4", "ravdess12", "nemo"]
+COLUMNS = ["Measure", "Unit", *(f"{name}: {what}" for name in CORPORA for what in ("ρ", "ours − Praat's"))]
+FILES = 200
+RATE = 16000
+
+
+def ours(signal, rate):
+    voicing = track_voicing(signal, rate, **vars(Settings().voicing))
+    return dict(zip(NAMES, voice.extract(signal, rate, voicing), strict=True))
+
+
+def _measured(measure, signals):
+    measure(signals[0], RATE)
+    start = time.process_time()
+    table = [measure(signal, RATE) for signal in signals]
+    return pd.DataFrame(table), time.process_time() - start
+
+
+def _compared(corpus):
+    """Return two columns: a cell for each measure, and one for the time."""
+    signals = inputs.signals(corpus)
+    signals = [signals[number] for number in np.random.default_rng(0).permutation(len(signals))[-FILES:]]
+    own, own_seconds = _measured(ours, signals)
+    theirs, their_seconds = _measured(praat.measures, signals)
+    ranks, offsets = own.corrwith(theirs, method="spearman"), (own - theirs).median()
+    return (
+        [*(f"{ranks[name]:.2f}" for name in NAMES), f"{their_seconds / own_seconds:.0f}× as fast"],
+        [*(f"{offsets[name]:+.2f}" for name in NAMES), f"{own_seconds:.2f} s against {their_seconds:.0f} s"],
+    )
+
+
+def rows():
+    columns = [column for corpus in CORPORA for column in _compared(corpus)]
+    yield from zip([*(f"`{name}`" for name in NAMES), "Time"], [*UNITS, ""], *columns, strict=True)

@@ -1,0 +1,30 @@
+"""Voices made cycle by cycle, so that their perturbations are known, and their measures."""
+
+import numpy as np
+
+from vocalsift.features import voice
+from vocalsift.features.voice_names import NAMES
+from vocalsift.features.voicing import track_voicing
+from vocalsift.settings import Settings
+
+
+def cycles(periods, amplitudes=1.0, rate=16000):
+    """Ringing pulses that lie `periods` seconds apart, to a fraction of a sample."""
+    starts = np.cumsum(periods)
+    time = np.arange(round(starts[-1] * rate)) / rate
+    signal = np.zeros(len(time))
+    for start, amplitude in zip(starts, np.broadcast_to(amplitudes, len(starts)), strict=True):
+        near = slice(max(round((start - 0.004) * rate), 0), round((start + 0.004) * rate))
+        since = time[near] - start
+        ringing = np.cos(2 * np.pi * 600 * since) + 0.4 * np.cos(2 * np.pi * 1300 * since)
+        signal[near] += 0.2 * amplitude * np.exp(-((since / 0.001) ** 2)) * ringing
+    return signal - signal.mean()
+
+
+def voicing_of(signal, rate):
+    return track_voicing(signal, rate, **vars(Settings().voicing))
+
+
+def measured(signal, rate=16000):
+    signal = signal.astype(np.float32)
+    return dict(zip(NAMES, voice.extract(signal, rate, voicing_of(signal, rate)).tolist(), strict=True))

@@ -64,6 +64,10 @@ def test_a_wrong_setting_gets_one_line(settings, message):
     assert "\n" not in str(refusal.value)
 
 
+def test_unknown_labels_are_answered_with_all_that_there_are():
+    assert "there is no label 'glad', only anger, calm, sad" in complaints(listed(labels=["glad", "mad"]))
+
+
 def test_where_and_exclude_keep_rows_and_forgive_the_faults_of_the_rest():
     put(files={"t.csv": TABLE + "gone.wav,,03,SE,,,\n"})
     assert files(listed(where={"lang": "dk"})) == "acd"
@@ -187,6 +191,16 @@ def test_corpora_keep_their_shared_labels_and_their_speakers_apart():
     ]
     for part in ("anger as angry", "mine: 1 recording of other labels went unused: calm", "unused: bored"):
         assert part in notes(found)
+
+
+def test_a_corpus_never_vanishes_among_several():
+    assert "emodb: none of its recordings is left" in complaints(together(labels=["calm", "glad"]))
+
+
+def test_a_corpus_without_speakers_stays_in_one_piece():
+    put("angry/1.wav", "sad/2.wav", folder="f")
+    found = together(corpora={"emodb": {"path": "e"}, "plain": {"path": "f"}})
+    assert set(cells(found, "speaker", "text")) == {("emodb/03", ""), ("plain/(all)", "")}
 
 
 def test_the_keys_of_corpus_hold_for_all_unless_a_corpus_sets_its_own():

@@ -10,9 +10,10 @@ from vocalsift.corpus import filtering, joining, labelling
 from vocalsift.corpus.columns import find_column, key, no_such_column
 from vocalsift.corpus.drafts import Draft, Request
 from vocalsift.corpus.formats import read_draft
-from vocalsift.corpus.identities import check_speakers, drop_unknown_speakers, settle_texts
+from vocalsift.corpus.identities import check_speakers, composed, drop_unknown_speakers, identity, settle_texts
 from vocalsift.corpus.locating import mention_unlisted
 from vocalsift.corpus.pooling import pooled, shared_labels
+from vocalsift.corpus.problems import Problem
 from vocalsift.corpus.readers import susas
 from vocalsift.corpus.recordings import ACTUAL, MAIN, Listing, Recording
 from vocalsift.corpus.vocabulary import SEXES, SYNONYMS, split_of
@@ -64,16 +65,18 @@ def read_part(source: Source, target: str, labels: list[str] | None, *, among_se
     labelling.drop_unlabelled(draft, part.target)
     drop_unknown_speakers(draft)
     defaults = susas.choose_domain(draft, part.target.column, labels, only_one=among_several)
-    usual = [label for label in dict.fromkeys(part.became.get(name) for name in defaults) if label in part.labels]
-    part.usual = [label for label in usual if label] if len(usual) > 1 else sorted(part.labels)
+    present = part.labels
+    usual = [label for label in dict.fromkeys(part.became.get(name, "") for name in defaults) if label in present]
+    part.usual = usual if len(usual) > 1 else sorted(present)
     return part
 
 
 def _list_one(options: CorpusOptions, target: str) -> Listing:
     part = read_part(options, target, options.labels)
+    present = part.labels
     found = _listing(part, options.labels or part.usual)
-    found.problems += labelling.unknown_labels("corpus.labels", found.labels, part.labels) if part.labels else []
-    if not found.numeric:
+    if present:
+        found.problems += labelling.unknown_labels("corpus.labels", found.labels, present)
         found.problems += labelling.unknown_labels("corpus.rename", list(options.rename), set(part.became))
     return found
 
@@ -96,11 +99,19 @@ def _list_several(options: CorpusOptions, corpora: Mapping[str, Source], target:
     found = pooled({name: _listing(part, labels) for name, part in parts.items()})
     found.problems += labelling.unknown_labels("corpus.labels", labels, present)
     if not numeric:
-        read = {name: {*part.became, *(SYNONYMS.get(x, x) for x in part.became)} for name, part in parts.items()}
-        found.problems += labelling.unknown_labels("corpus.rename", list(options.rename), set().union(*read.values()))
-        for name, own in corpora.items():
-            found.problems += labelling.unknown_labels(f"corpora.{name}.rename", list(own.rename), read[name])
+        found.problems += _unused_renames(options, corpora, parts)
     return found
+
+
+def _unused_renames(options: CorpusOptions, corpora: Mapping[str, Source], parts: dict[str, Part]) -> list[Problem]:
+    """A corpus's own `rename` must name its labels. The common one needs to fit only some corpus."""
+    problems = []
+    anywhere: set[str] = set()
+    for name, part in parts.items():
+        own = {*part.became, *(SYNONYMS.get(label, label) for label in part.became)}
+        problems += labelling.unknown_labels(f"corpora.{name}.rename", list(corpora[name].rename), own)
+        anywhere |= own
+    return problems + labelling.unknown_labels("corpus.rename", list(options.rename), anywhere)
 
 
 @contextmanager
@@ -116,7 +127,7 @@ def _note_labels(part: Part, labels: list[str], rename: Mapping[str, str]) -> No
     merged = [f"{old} as {new}" for old, new in sorted(part.became.items()) if old != new and old not in rename]
     if merged:
         part.draft.notes.append(f"Labels were merged with those of the other corpora: {', '.join(merged)}.")
-    if absent := [label for label in labels if label not in part.labels]:
+    if absent := sorted(set(labels) - part.labels):
         part.draft.notes.append(f"No recording is {' or '.join(absent)}.")
 
 
@@ -155,6 +166,10 @@ def _described(request: Request) -> Draft:
 
 
 def _settle_spellings(draft: Draft) -> None:
+    for column in draft.columns:
+        draft.change(column, composed)
+    if "fold" in draft.columns:
+        draft.change("fold", identity)
     if "split" in draft.columns:
         tests = sorted({value.strip() for value in set(draft.values("split")) if split_of(value) == "test"})
         if len(tests) > 1:

@@ -14,6 +14,7 @@ from vocalsift.models import linear
 from vocalsift.models.examples import Examples, Rows
 from vocalsift.models.linear import Calibration, Linear, calibrate, validate_linear
 from vocalsift.models.projection import blocks, standardised
+from vocalsift.models.sums import Design, Sums
 from vocalsift.selection.scaling import Scaling
 
 # Layers below this share of the depth know little beyond the spectrum.
@@ -134,7 +135,8 @@ class _LayerModels:
         self.embeddings = embeddings
         self.inputs = inputs
         self.examples = examples
-        self._problem = linear._discriminant if examples.n_labels else linear._regression
+        self._design = Design(examples)
+        self._problem = self._design.problem
         self._members = {fold: np.flatnonzero(examples.inner_fold == fold) for fold in np.unique(examples.inner_fold)}
         self._sums = {fold: self._sums_by_layer(numbers) for fold, numbers in self._members.items()}
         self._totals = [sum(others, first) for first, *others in zip(*self._sums.values(), strict=True)]
@@ -155,18 +157,17 @@ class _LayerModels:
         weights, biases = zip(*(self._problem(total).solve(shrinkage) for total in self._totals[band]), strict=True)
         return np.stack([layer.T for layer in weights], axis=1) / len(weights), np.mean(biases, axis=0)
 
-    def _sums_by_layer(self, numbers: IntArray) -> list[linear._Sums]:
+    def _sums_by_layer(self, numbers: IntArray) -> list[Sums]:
         parts = map(self._sums_of_block, blocks(numbers))
         totals = next(parts)
         for part in parts:
             totals = [total + sums for total, sums in zip(totals, part, strict=True)]
         return totals
 
-    def _sums_of_block(self, numbers: IntArray) -> list[linear._Sums]:
+    def _sums_of_block(self, numbers: IntArray) -> list[Sums]:
         layers = self.inputs(self.embeddings[numbers]).swapaxes(0, 1)
-        targets = self.examples.targets[numbers]
-        sums = (linear._Sums._of_block(layer, targets, self.examples.n_labels) for layer in layers)
-        return [linear._Sums(*(array.astype(np.float32) for array in vars(part).values())) for part in sums]
+        design = self._design[numbers]
+        return [Sums.of(layer, design) for layer in layers]
 
 
 class _Choice(NamedTuple):

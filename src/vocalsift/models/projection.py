@@ -1,6 +1,6 @@
 """Standardisation and principal components of rows that need not fit in memory."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -62,23 +62,28 @@ class Projected:
 
 
 class Components(NamedTuple):
-    axes: FloatArray  # (features, components)
     rows: Rows  # (rows, components)
+    to_features: Callable[[FloatArray], FloatArray]  # turns weights of the components into weights of the features
 
 
 def principal_components(rows: Rows, count: int) -> Components:
-    """Return up to `count` principal axes of centred `rows`, and the rows along them."""
+    """Return centred `rows` along up to `count` principal axes, from the smaller of the two products of the rows."""
     n_rows, n_features = rows.shape
     if n_rows <= n_features:
         matrix = rows[np.arange(n_rows)]
         squares, vectors = _leading(matrix @ matrix.T, count)
-        return Components(matrix.T @ (vectors / np.sqrt(squares)), vectors * np.sqrt(squares))
+        lengths = np.sqrt(squares)
+        return Components(vectors * lengths, lambda weights: _combined(matrix, (vectors / lengths) @ weights))
     scatter = np.zeros((n_features, n_features), np.float32)
     for numbers in blocks(np.arange(n_rows)):
         block = rows[numbers]
         scatter += block.T @ block
     _, axes = _leading(scatter, count)
-    return Components(axes, Projected(rows, axes))
+    return Components(Projected(rows, axes), lambda weights: axes @ weights)
+
+
+def _combined(rows: FloatArray, shares: FloatArray) -> FloatArray:
+    return (shares.T.astype(np.float32) @ rows).T.astype(np.float64)
 
 
 def _leading(scatter: FloatArray, count: int) -> tuple[FloatArray, FloatArray]:

@@ -5,18 +5,40 @@ seed: 2007                # Of every search and random split
 # The recordings
 corpus:
   path: null              # A folder or a table; null is the built-in synthetic corpus
-  format: auto            # Or susas, emodb, ravdess, crema-d, tess, savee, folders, table, audformat, kaldi
-  pattern: null           # For other namings: a regular expression with groups label, speaker, text
+  format: auto            # Or table, folders, audformat, kaldi, or a known corpus such as emodb
+  pattern: null           # For other namings: a regular expression whose named groups become columns
+  audio: null             # The folder that a table's files are relative to
+  table: null             # Which table, sheet or tier, where there are several
+  columns: {}             # As in {file: FileName, label: EmoClass, start: null}
+  join: []                # More tables, matched on speaker or file
+  where: {}               # Keep these rows, as in {language: DK, gender: [F, M]}
+  exclude: []             # File names or globs to leave out
+  raters: []              # Columns that hold single listeners' answers
   rename: {}              # Rename or merge labels, as in {anger: angry, calm: neutral}
   labels: null            # Keep only these, after renaming, in this order
-  neutral: neutral        # The label that the others are stress against
+  neutral: neutral        # The label that the others are compared with
   rate: null              # 8000 or 16000; null is 16000 unless some file has less
+  allow_confounds: false  # Run even if codec, rate or channels give the label away
 
-protocol: paper           # Each table's own split; or speaker-independent, text-independent, round-robin, holdout
+corpora: {}               # Several corpora by name, each with the keys that say how to read it
+
+target: label             # Or any column; one of numbers means regression
+
+protocol: paper           # Or speaker-independent, text-independent, corpus-independent, round-robin, holdout, fixed
 
 as_published: false       # Let selection see the test data in the papers' tables, which then say so
 
 standardise_speakers: false  # Standardise each speaker by their own unlabelled audio: an easier task
+
+enrol: 0                  # Neutral takes of each speaker that a system hears first, and that are not scored
+
+# Degraded training copies, for acoustic and encoder
+augment:
+  copies: 2               # Of each training utterance
+  noise: null             # A folder of your own noises; null is synthetic
+  rooms: null             # A folder of your own impulse responses; null is synthetic
+
+systems: {}               # More systems, as in {ga24: {like: hmm-ga, selection: {m: 24}}}
 
 # The choice of frame components by J1
 selection:
@@ -79,6 +101,9 @@ encoder:
 # What report.html and tables/summary.csv compare
 report:
   systems: [hmm-mfcc, hmm-pitch, hmm-teo, hmm-ga-static, hmm-ga, bayes-sffs, bayes-ga-sffs, acoustic]  # Add encoder once that extra is installed
+  robustness: null        # Systems to test on degraded audio; null takes acoustic and encoder
+  groups: null            # Columns to break results down by; null takes gender, sex, language, corpus
+  seeds: 3                # Runs of each system that draws random numbers
 
 # The protocols' sizes
 folds:
@@ -97,6 +122,7 @@ voicing:
   range_db: 30.0          # Voiced frames lie this close to the loudest
   min_run: 3              # Shorter voiced runs are dropped, in frames
   min_frames: 5           # With fewer voiced frames, all loud ones are used instead
+  margin: 0.0             # Seconds before and after the speech that count as part of it
 
 # Slopes and plateaux of the 90 utterance features
 contours:

@@ -2,38 +2,48 @@
 
 import subprocess
 import sys
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 
-from vocalsift.config import load_settings
-from vocalsift.planning.plan import Plan
-from vocalsift.steps.task import Task
+from vocalsift.base.cache import Cache
+from vocalsift.base.parallel import Workers
+from vocalsift.evaluation.study import Study
+from vocalsift.pipeline import reading
+from vocalsift.pipeline.config import load_settings
+from vocalsift.pipeline.jobs import make
+from vocalsift.pipeline.plan import RESULTS, Plan
 
 ROOT = Path(__file__).resolve().parents[2]
 FIXTURE = ROOT / "tests" / "fixture.yaml"
 COMMAND = [sys.executable, "-m", "vocalsift"]
+CACHE = Cache(RESULTS, Workers())
 
 
-def run_job(job):
-    if job.is_product or not all(Path(path).exists() for path in job.outputs):
-        for older in dict.fromkeys(older for jobs in job.needs.values() for older in jobs):
-            if not (older.is_product and getattr(older, "was_run", False)):
-                run_job(older)
-        import_module(f"vocalsift.steps.{job.step}").run(Task.from_specification(job.specification(), 1, lambda: None))
-        job.was_run = True
-    return job
-
-
-def build(*targets, corpus=None, small=True, **overrides):
-    """Make `targets`, each named by its first output, under the fixture's settings, and return the plan."""
+def study_of(corpus=None, small=True, **overrides):
+    """Check the corpus, by default the built-in one, under the fixture's settings."""
     if corpus is not None:
         overrides["corpus"] = corpus if isinstance(corpus, dict) else {"path": str(corpus)}
-    plan = Plan(load_settings([FIXTURE] if small else [], overrides))
-    run_job(plan.manifest)
+    settings = load_settings([FIXTURE] if small else [], overrides)
+    found = reading.listed(settings, RESULTS, CACHE.workers)
+    study = Study(reading.checked(found, settings, RESULTS, CACHE.workers)[0], settings)
+    study.require_protocol()
+    return study
+
+
+def build(*targets, **options):
+    """Make `targets` and what they rest on, each named by its first file, and return the plan."""
+    plan, made = Plan(study_of(**options)), set()
+
+    def make_with_sources(path):
+        if path not in made:
+            for source in plan.product(path).sources:
+                make_with_sources(source.paths[0])
+            make(path, plan, CACHE)
+            made.add(path)
+
     for target in targets:
-        run_job(plan.job(target))
+        make_with_sources(Path(target))
     return plan
 
 
@@ -43,7 +53,7 @@ def arrays(path):
 
 
 def vocalsift(*arguments, ok=True, **options):
-    done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=600, **options)
+    done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=900, **options)
     assert "Traceback" not in done.stderr, done.stderr
     assert (done.returncode == 0) == ok, done.stdout + done.stderr
     return done

@@ -41,7 +41,9 @@ class Unreadable(NamedTuple):
     problem: Problem
 
 
-def scan(recordings: list[Recording], workers: Workers, memory: Path | None) -> tuple[list[Utterance], list[Unreadable]]:
+def scan(
+    recordings: list[Recording], workers: Workers, memory: Path | None
+) -> tuple[list[Utterance], list[Unreadable]]:
     """Return the recordings that can be read and those that cannot, by file in the order given."""
     remembered = _load(memory) if memory else {}
     by_file = defaultdict(list)

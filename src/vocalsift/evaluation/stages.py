@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -65,7 +65,7 @@ class Extracted:
 
 @dataclass(frozen=True, eq=False)
 class _Stage:
-    code = FITTING_CODE
+    code: ClassVar[tuple[str, ...]] = FITTING_CODE
     experiment: Experiment
 
     @property

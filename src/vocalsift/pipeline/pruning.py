@@ -28,8 +28,8 @@ def prune(results: Iterable[Result[Any]]) -> None:
                 _delete(_outdated(folder.glob(KEY + suffix), paths, EARLIER_SMALL))
             else:
                 _prune_shards(folder, paths, suffix)
-    for folder, suffix in {"corpus": "*.parquet", "scans": ".scan"}.items():
-        _delete(_outdated((RESULTS / folder).glob(KEY + suffix), set(), EARLIER_SMALL))
+    for name, suffix in {"corpus": "*.parquet", "scans": ".scan"}.items():
+        _delete(_outdated((RESULTS / name).glob(KEY + suffix), set(), EARLIER_SMALL))
     for corpus in _outdated((RESULTS / "synthetic").glob(KEY), set(), EARLIER_SMALL):
         _delete(corpus.rglob("*.sph"))
         _remove_empty([*sorted(corpus.rglob("*"), reverse=True), corpus])

@@ -18,7 +18,7 @@ Reader = Callable[[int], FloatArray]
 
 
 def standardising(references: Iterable[FloatArray]) -> Transform:
-    return Scaling.fit_parts(references)
+    return Scaling.fit_parts(references).__call__
 
 
 def enrolling(references: Iterable[FloatArray]) -> Transform:

@@ -50,6 +50,8 @@ class Model:
     of samples and their rate.
     """
 
+    _reference: list[Arrays]
+
     def __init__(self, path: str | Path, reference: Iterable[Any] = ()) -> None:
         self._open(read_model(path), str(path))
         self._reference = self._references(reference)
@@ -98,7 +100,7 @@ class Model:
         self.feature_sets = system.model.features_for_new_audio(extracted, fit.model)
         self._arrays = stored.arrays
         self._name = name
-        self._reference: list[Arrays] = []
+        self._reference = []
 
     @property
     def caveats(self) -> list[Caveat]:

@@ -35,7 +35,7 @@ class OwnFeatures(Part):
         return "the table of features" if isinstance(self.source, pd.DataFrame) else str(self.source)
 
     @cached_property
-    def identity(self) -> object:  # type: ignore[override]
+    def identity(self) -> object:
         if isinstance(self.source, pd.DataFrame):
             return digest(list(map(str, self.source.columns)), pd.util.hash_pandas_object(self.source).tolist())
         if not self.source.is_file():

@@ -12,12 +12,14 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from vocalsift import FloatingSelector, GaussianBayes
 from vocalsift.base.options import AdaptiveOptions
+from vocalsift.selection import removal
 from vocalsift.selection.adaptive import adaptive_search, diversity
 from vocalsift.selection.criterion import BayesCriterion
 from vocalsift.selection.floating import floating_search
 from vocalsift.selection.removal import WithoutFeatures, WithoutUtterances
 from vocalsift.selection.scaling import Scaling
 from vocalsift.selection.splits import random_splits
+from vocalsift.selection.trimming import trimmed_selection
 
 
 def problem(seed, n_rows=130, n_features=7, gap=0.7):
@@ -57,11 +59,37 @@ def test_removing_features_equals_refitting(genes):
 
 
 @pytest.mark.parametrize(("n_rows", "genes"), [(130, 1), (130, 3), (40, 5)])
-def test_removing_utterances_equals_refitting(n_rows, genes):
+@pytest.mark.parametrize("room", [removal.MOST_PRODUCT_BYTES, 8000])
+def test_removing_utterances_equals_refitting(n_rows, genes, room, monkeypatch):
+    monkeypatch.setattr(removal, "MOST_PRODUCT_BYTES", room)
     X, y, held_out = problem(2, n_rows, 12)
     removed = np.array([np.random.default_rng(k).permutation(n_rows)[:genes] for k in range(40)])
     expected = [refitted_accuracy(np.delete(X, r, 0), np.delete(y, r), np.delete(held_out, r, 1), 0.7) for r in removed]
     assert_allclose(WithoutUtterances(BayesCriterion(X, y, held_out, 0.7))(removed), expected)
+
+
+def test_a_removal_that_empties_a_class_is_never_chosen():
+    X, y, held_out = problem(2, 12, 3)
+    rare = np.flatnonzero(y == 1)
+    assert WithoutUtterances(BayesCriterion(X, y, held_out, 1.0))(rare[None]) == -np.inf
+
+
+def test_ties_between_classes_go_to_the_first():
+    y = np.r_[[0] * 7, [1] * 5, [2] * 9]
+    held_out = np.isin(np.arange(21), [0, 1, 2, 7, 12, 13, 14, 15, 16])[None]  # four of each are left to train on
+    criterion = BayesCriterion(np.zeros((21, 3)), y, held_out, 1.0)
+    assert_allclose(criterion.toggled([0, 1], range(3)), 3 / 9)
+
+
+def test_trimming_numbers_features_and_utterances_as_they_were_given():
+    X, y, held_out = problem(3, 60, 9)
+    found = trimmed_selection(BayesCriterion(X, y, held_out, 1.0), 1, 0, AdaptiveOptions(utterance_genes=1))
+    without_each = [refitted_accuracy(np.delete(X, j, axis=1), y, held_out, 1) for j in range(9)]
+    assert found.removed_features.tolist() == [np.argmax(without_each)]
+    kept = np.delete(np.arange(60), found.removed_utterances)
+    alone = np.array([refitted_accuracy(X[kept][:, [j]], y[kept], held_out[:, kept], 1) for j in range(9)])
+    alone[found.removed_features] = 0
+    assert (len(kept), found.features.tolist()) == (59, [alone.argmax()])
 
 
 def test_sffs_drops_a_feature_that_later_ones_make_useless():

@@ -8,7 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.utils.estimator_checks import check_estimator
 
 from vocalsift import Refusal, SeparabilitySelector
-from vocalsift.selection.genetic import evolve
+from vocalsift.base.options import GeneticOptions
+from vocalsift.selection.genetic import Evolution
 from vocalsift.selection.scatter import PopulationJ1, Scatter, ScatterSums
 
 
@@ -35,7 +36,7 @@ def test_j1_equals_the_textbook_formula_when_summed_over_shards(seed, m, n_class
     subsets = np.array([np.random.default_rng(seed + k).permutation(12)[:m] for k in range(35)])
     expected = [textbook_j1(X[:, subset], y) for subset in subsets]
     assert_allclose([scatter.j1(subset) for subset in subsets], expected, rtol=1e-7)
-    assert_allclose(PopulationJ1(scatter, m)(subsets), expected, rtol=1e-7)
+    assert_allclose(PopulationJ1.of(scatter, m)(subsets), expected, rtol=1e-7)
 
 
 @pytest.mark.parametrize(("seed", "m"), list(itertools.product(range(4), (1, 3, 6, 10, 11))))
@@ -75,9 +76,10 @@ def test_no_swap_improves_on_exchange(seed):
 @given(st.integers(0, 1000), st.integers(1, 15), st.integers(2, 21))
 def test_every_individual_has_exactly_m_distinct_components(seed, m, population):
     scatter = Scatter.from_sums(ScatterSums.of(*problem(0, 15), 3), 1e-6)
-    for individuals, fitness in itertools.islice(
-        evolve(scatter, m, np.random.default_rng(seed), population, 0.7, 0.7), 12
-    ):
+    evolution = Evolution(scatter, m, np.random.default_rng(seed), GeneticOptions(population))
+    for _ in range(12):
+        evolution.advance(1)
+        individuals, fitness = evolution.individuals, evolution.fitness
         assert individuals.shape == (population, m)
         assert all(len(set(row)) == m and set(row) <= set(range(15)) for row in individuals)
         assert fitness[-1] == pytest.approx(scatter.j1(individuals[-1]))

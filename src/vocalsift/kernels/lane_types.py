@@ -12,6 +12,7 @@ from numba.core.typeconv import Conversion
 from numba.extending import lower_builtin, lower_cast, models, register_model, type_callable
 
 WIDTH = 32
+CACHE_LINE = 64
 # Liberties with floating point that leave infinities and NaN alone.
 FLAGS = ("contract", "arcp", "nsz")
 
@@ -116,6 +117,7 @@ def _in_kernels_only(name: str) -> Callable[..., Any]:
 rows = _in_kernels_only("rows")
 broadcast = _in_kernels_only("broadcast")  # a number in every lane: float32 if it is one, or else float64
 stack = _in_kernels_only("stack")  # stack(n) is n uninitialised float64 rows, n being a constant
+prefetch = _in_kernels_only("prefetch")  # prefetch(rows, i) asks the processor for a row that is needed soon
 where = _in_kernels_only("where")  # where(mask, a, b)
 anywhere = _in_kernels_only("anywhere")  # whether a mask holds in any lane
 total = _in_kernels_only("total")  # the sum over lanes
@@ -257,7 +259,7 @@ def _type_stack(context: Any) -> Any:
 def _lower_stack(context: Any, builder: Any, call: Any, values: Any) -> Any:
     size = call.args[0].literal_value * WIDTH
     first = cgutils.alloca_once(builder, ir.DoubleType(), size=size)
-    first.align = 64
+    first.align = CACHE_LINE
     return cgutils.make_anonymous_struct(builder, [first, *map(cgutils.intp_t, (WIDTH, 0, size))])
 
 
@@ -285,6 +287,22 @@ def _type_load(context: Any) -> Any:
 @lower_builtin(operator.getitem, Rows, types.Integer)
 def _lower_load(context: Any, builder: Any, call: Any, values: Any) -> Any:
     return builder.load(_address(context, builder, call, values), align=4)
+
+
+@type_callable(prefetch)
+def _type_prefetch(context: Any) -> Any:
+    return lambda view, index: types.none if isinstance(view, Rows) else None
+
+
+@lower_builtin(prefetch, Rows, types.Integer)
+def _lower_prefetch(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    row = builder.bitcast(_address(context, builder, call, values), cgutils.voidptr_t)
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    for_reading, keep_close, is_data = map(cgutils.int32_t, (0, 3, 1))
+    for offset in range(0, WIDTH * call.args[0].dtype.bitwidth // 8, CACHE_LINE):
+        builder.call(function, [builder.gep(row, [cgutils.intp_t(offset)]), for_reading, keep_close, is_data])
+    return context.get_dummy_value()
 
 
 @type_callable(operator.setitem)

@@ -20,6 +20,7 @@ import numpy as np
 from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.kernels.cache import KernelCache
 from vocalsift.kernels.lane_types import (
+    CACHE_LINE,
     FLAGS,
     WIDTH,
     anywhere,
@@ -27,6 +28,7 @@ from vocalsift.kernels.lane_types import (
     exponent,
     polynomial,
     power_of_two,
+    prefetch,
     rows,
     stack,
     total,
@@ -34,6 +36,7 @@ from vocalsift.kernels.lane_types import (
 )
 
 __all__ = [
+    "CACHE_LINE",
     "WIDTH",
     "aligned",
     "anywhere",
@@ -45,21 +48,33 @@ __all__ = [
     "kernel",
     "log",
     "padded_length",
+    "prefetch",
     "rows",
     "stack",
+    "subroutine",
     "total",
     "where",
 ]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_OPTIONS: dict[str, Any] = {"fastmath": {*FLAGS, "reassoc"}, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, for each set of argument types, and keep the result on disk."""
-    options: dict[str, Any] = {"fastmath": {*FLAGS, "reassoc"}, "error_model": "numpy", "no_cfunc_wrapper": True}
-    dispatcher = numba.njit(nogil=True, **options)(function)
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
     dispatcher._cache = KernelCache(dispatcher)
     return cast(Function, dispatcher)
+
+
+def subroutine(function: Function) -> Function:
+    """Compile a part of a kernel. Python must not call it."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """As `subroutine`, for a part that costs no call, and so can take and return lanes in registers."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
 
 
 def padded_length(length: int) -> int:
@@ -77,16 +92,13 @@ def in_blocks(indices: IntArray) -> IntArray:
 def aligned(shape: tuple[int, ...], dtype: type = np.float64) -> FloatArray:
     """Return zeros that start on a cache line, which halves the cost of loading a row."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + 64, dtype=np.uint8)
-    return np.ndarray(shape, dtype, raw.data, -raw.ctypes.data % 64)
+    raw = np.zeros(size + CACHE_LINE, dtype=np.uint8)
+    return np.ndarray(shape, dtype, raw.data, -raw.ctypes.data % CACHE_LINE)
 
 
 _LOG_2 = math.log(2)
 _exp_series = polynomial([1 / math.factorial(n) for n in range(13)], 7)
 _atanh_series = polynomial([2 / n for n in range(1, 20, 2)], 4)
-_INLINE_OPTIONS: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-# A part of a kernel. It takes and returns lanes and rows, and costs no call.
-inlined = numba.njit(error_model="numpy", **_INLINE_OPTIONS)
 
 
 @inlined

@@ -10,9 +10,9 @@ import numpy as np
 
 from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.base.errors import Refusal
+from vocalsift.kernels.lanes import CACHE_LINE
 from vocalsift.models.hmm_parameters import Engine, Parameters, Statistics
 
-CACHE_LINE = 64
 _MALFORMED = "X must be finite and shaped (frames, dimensions), with at least one of each."
 
 

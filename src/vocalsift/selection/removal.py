@@ -4,49 +4,73 @@ Both are exact low-rank updates of the full model, and never a refit.
 """
 
 import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray, IntArray
-from vocalsift.kernels.lanes import WIDTH, aligned, kernel, rows, total, where
-from vocalsift.selection.criterion import BayesCriterion, Split
+from vocalsift.kernels.lanes import WIDTH, aligned, broadcast, inlined, kernel, prefetch, rows, subroutine, total
+from vocalsift.selection.criterion import BayesCriterion
+from vocalsift.selection.feature_changes import correct_without
+from vocalsift.selection.whitening import (
+    Splits,
+    Whitening,
+    eliminate,
+    factorise,
+    gather_block,
+    hits,
+    solve_lower,
+    solve_upper,
+    whiten_tests,
+)
 
-
-class _FullModel:
-    """One split's precision matrices, and the Mahalanobis distance of its tests to each class."""
-
-    def __init__(self, split: Split) -> None:
-        self.split = split
-        self.precisions = np.linalg.inv(split.gaussians.covariances)
-        self.log_determinants = np.linalg.slogdet(split.gaussians.covariances)[1]
-        self.constants = self.log_determinants - 2 * np.log(split.gaussians.counts)
-        deviations, weighted = self.deviations()
-        self.distances = np.einsum("cft,cft->ct", deviations, weighted)
-
-    def deviations(self) -> tuple[FloatArray, FloatArray]:
-        """Return the tests' deviations from each mean, plain and times the precision: (classes, features, tests)."""
-        tests = self.split.tests.transpose(1, 0, 2).reshape(self.precisions.shape[1], -1)
-        deviations = tests - self.split.gaussians.means[:, :, None]
-        return deviations, self.precisions @ deviations
+# The products of all utterances with all tests grow with the square of the corpus. Up to this size they are
+# computed once, and beyond it for one split and a few utterances at a time.
+MOST_PRODUCT_BYTES = 128 << 20
+# The products lie in main memory, so they are asked for this many removals ahead of their use.
+LOOK_AHEAD = 2
 
 
 class WithoutFeatures:
     """Call with rows of feature numbers to get the accuracy without each row's features."""
 
     def __init__(self, criterion: BayesCriterion) -> None:
-        self.models = [_FullModel(split) for split in criterion.splits]
-        self.n_tested = criterion.n_tested
+        self.criterion = criterion
 
     def __call__(self, removed: IntArray) -> FloatArray:
-        correct = np.zeros(len(removed))
-        for model in self.models:
-            blocks = model.precisions[:, removed[:, :, None], removed[:, None, :]]
-            weighted = model.deviations()[1][:, removed]
-            saved = np.einsum("cpgt,cpgt->cpt", weighted, np.linalg.inv(blocks) @ weighted)
-            constants = model.constants[:, None] + np.linalg.slogdet(blocks)[1]
-            costs = model.distances[:, None] - saved + constants[..., None]
-            correct += np.sum(costs.argmin(axis=0) == model.split.truth.ravel(), axis=1)
-        return correct / self.n_tested
+        criterion = self.criterion
+        return correct_without(criterion.splits, np.arange(criterion.n_features), removed) / criterion.n_tested
+
+
+class _FullModel(NamedTuple):
+    """Each split's Gaussians on all features, as far as they concern its tests."""
+
+    kappa: float
+    n_features: int
+    places: IntArray  # (splits, utterances): the place among the tests, or -1 on the training side
+    constants: FloatArray  # (splits, classes)
+    costs: FloatArray  # (splits, classes, tests)
+
+
+class _Products(NamedTuple):
+    """With M = scatter + κI, and d a training utterance's deviation from the mean of its class."""
+
+    first_split: int
+    utterances: IntArray
+    labels: IntArray
+    solved: FloatArray  # (splits, utterances, features): M⁻¹d
+    offsets: FloatArray  # (splits, utterances): dᵀM⁻¹·mean
+    leverages: FloatArray  # (splits, utterances): dᵀM⁻¹d
+    with_tests: FloatArray  # (splits, utterances, tests): dᵀM⁻¹(x − mean)
+
+
+class _Downdate(NamedTuple):
+    """Room for taking some utterances from one class."""
+
+    members: IntArray  # (genes,)
+    shifts: FloatArray  # (genes,)
+    small: FloatArray  # (genes, genes)
+    parts: FloatArray  # (genes, WIDTH)
 
 
 class WithoutUtterances:
@@ -57,119 +81,242 @@ class WithoutUtterances:
 
     def __init__(self, criterion: BayesCriterion) -> None:
         self.criterion = criterion
-        self.models = []
-        for split in criterion.splits:
-            model = _FullModel(split)
-            # Each utterance's deviation from its class's mean, times the inverse of scatter + κI.
-            solved = criterion.features - split.gaussians.means[criterion.labels]
-            for label, freedom in enumerate(split.gaussians.counts - 1 + criterion.kappa):
-                members = criterion.labels == label
-                solved[members] = solved[members] @ model.precisions[label] / freedom
-            place = np.full(len(solved), -1)
-            place[split.held_out] = np.arange(len(split.held_out))
-            self.models.append((split, model.distances, model.log_determinants, solved, place))
+        n_splits, n_tests = criterion.splits.tests.shape
+        self.model = _FullModel(
+            float(criterion.kappa),
+            criterion.n_features,
+            np.where(criterion.held_out, np.cumsum(criterion.held_out, axis=1) - 1, -1),
+            np.empty((n_splits, criterion.n_classes)),
+            aligned((n_splits, criterion.n_classes, n_tests)),
+        )
+        _full_costs(criterion.splits, self._whitening(), self.model)
+        self.times_tested = criterion.held_out.sum(axis=0)
+        self.most_products = MOST_PRODUCT_BYTES // (8 * (n_tests + criterion.n_features))
+        everyone = np.arange(len(criterion.labels))
+        fits = n_splits * len(everyone) <= self.most_products
+        self.all_products = self._products(range(n_splits), everyone) if fits else None
 
     def __call__(self, removed: IntArray) -> FloatArray:
-        criterion, genes = self.criterion, removed.shape[1]
-        correct, tested = np.zeros(len(removed)), np.zeros(len(removed))
-        members, small = np.empty(genes, dtype=np.int64), np.empty((genes + 2, genes))
-        for split, distances, log_determinants, solved, place in self.models:
-            costs = aligned((criterion.n_classes + genes + 1, distances.shape[1]))
-            _without_utterances(
-                removed, criterion.features, criterion.labels, criterion.kappa,
-                split.gaussians.counts, split.gaussians.means, split.tests, split.truth,
-                distances, log_determinants, solved, place, members, small, costs, correct,
-            )  # fmt: skip
-            tested += len(split.held_out) - np.sum(place[removed] >= 0, axis=1)
+        if self.all_products:
+            correct = self._correct(self.all_products, removed)
+        else:
+            n_parts = min(math.ceil(removed.size / max(self.most_products, 1)), len(removed))
+            correct = np.concatenate([self._correct_by_split(part) for part in np.array_split(removed, n_parts)])
+        tested = self.criterion.n_tested - self.times_tested[removed].sum(axis=1)
         return correct / np.maximum(tested, 1)
+
+    def _correct_by_split(self, removed: IntArray) -> FloatArray:
+        utterances, numbers = np.unique(removed, return_inverse=True)
+        correct = np.zeros(len(removed))
+        for split in range(len(self.criterion.held_out)):
+            products = self._products(range(split, split + 1), utterances)
+            correct += self._correct(products, numbers.reshape(removed.shape))
+            del products  # before the next are made
+        return correct
+
+    def _whitening(self) -> Whitening:
+        return Whitening.of(np.arange(self.criterion.n_features), self.criterion.n_classes)
+
+    def _products(self, splits: range, utterances: IntArray) -> _Products:
+        criterion = self.criterion
+        shape = (len(splits), len(utterances))
+        products = _Products(
+            splits.start,
+            utterances,
+            criterion.labels[utterances],
+            np.empty((*shape, criterion.n_features)),
+            np.empty(shape),
+            np.empty(shape),
+            aligned((*shape, criterion.splits.tests.shape[1])),
+        )
+        _multiply(criterion.splits, self._whitening(), self.model, products)
+        return products
+
+    def _correct(self, products: _Products, removed: IntArray) -> FloatArray:
+        n_genes = removed.shape[1]
+        _, n_classes, n_tests = self.model.costs.shape
+        downdate = _Downdate(
+            np.empty(n_genes, np.int64), np.empty(n_genes), np.empty((n_genes, n_genes)), aligned((n_genes, WIDTH))
+        )
+        costs = aligned((n_classes, n_tests))
+        correct = np.zeros(len(removed))
+        _count(self.criterion.splits, self.model, products, removed, downdate, costs, aligned((n_tests,)), correct)
+        return correct
 
 
 @kernel
-def _without_utterances(
+def _full_costs(splits: Splits, whitening: Whitening, model: _FullModel) -> None:
+    for split in range(len(splits.tests)):
+        factorise(splits, split, whitening)
+        for first in range(0, splits.n_tests[split], WIDTH):
+            whiten_tests(splits, split, first, whitening)
+            for label in range(len(whitening.costs)):
+                rows(model.costs[split], first)[label] = rows(whitening.costs)[label]
+        for label in range(len(whitening.costs)):
+            model.constants[split, label] = whitening.constants[label]
+
+
+@kernel
+def _multiply(splits: Splits, whitening: Whitening, model: _FullModel, products: _Products) -> None:
+    """Fill in `products` for the utterances on each split's training side."""
+    block = rows(whitening.block)
+    members = np.empty(len(products.utterances), np.int64)
+    for index in range(len(products.solved)):
+        split = products.first_split + index
+        factorise(splits, split, whitening)
+        for label in range(len(whitening.factors)):
+            n_members = 0
+            for member, utterance in enumerate(products.utterances):
+                if products.labels[member] == label and model.places[split, utterance] < 0:
+                    members[n_members] = member
+                    n_members += 1
+            for first in range(0, n_members, WIDTH):
+                _solve(splits, whitening, model, products, index, members[first : min(first + WIDTH, n_members)])
+
+        for first in range(0, splits.n_tests[split], WIDTH):
+            gather_block(splits.features, splits.tests[split, first : first + WIDTH], whitening.subset, whitening.block)
+            for member, utterance in enumerate(products.utterances):
+                if model.places[split, utterance] < 0:
+                    product = broadcast(-products.offsets[index, member])
+                    for f in range(model.n_features):
+                        product += products.solved[index, member, f] * block[f]
+                    rows(products.with_tests[index], first)[member] = product
+
+
+@subroutine
+def _solve(
+    splits: Splits, whitening: Whitening, model: _FullModel, products: _Products, index: int, members: IntArray
+) -> None:
+    """Set `solved`, `offsets` and `leverages` for up to WIDTH `members` of one class."""
+    split = products.first_split + index
+    label = products.labels[members[0]]
+    mean = splits.means[split, label]
+    freedom = splits.counts[split, label] - 1 + model.kappa
+    solved = whitening.whitened[label]
+    solved[:] = 0.0
+    for lane, member in enumerate(members):
+        x = splits.features[products.utterances[member]]
+        for f in range(model.n_features):
+            solved[f, lane] = (x[f] - mean[f]) * (1 / freedom)
+    solve_lower(whitening.factors[label], rows(solved))
+    solve_upper(whitening.factors[label], rows(solved))
+    for lane, member in enumerate(members):
+        x = splits.features[products.utterances[member]]
+        offset = leverage = 0.0
+        for f in range(model.n_features):
+            products.solved[index, member, f] = solved[f, lane]
+        for f in range(model.n_features):
+            offset += products.solved[index, member, f] * mean[f]
+            leverage += products.solved[index, member, f] * (x[f] - mean[f])
+        products.offsets[index, member] = offset
+        products.leverages[index, member] = leverage
+
+
+@kernel
+def _count(
+    splits: Splits,
+    model: _FullModel,
+    products: _Products,
     removed: IntArray,
-    features: FloatArray,
-    labels: IntArray,
-    kappa: float,
-    counts: FloatArray,
-    means: FloatArray,
-    tests: FloatArray,
-    truth: FloatArray,
-    distances: FloatArray,
-    log_determinants: FloatArray,
-    solved: FloatArray,
-    place: IntArray,
-    members: IntArray,
-    small: FloatArray,
+    downdate: _Downdate,
     costs: FloatArray,
+    right: FloatArray,
     correct: FloatArray,
 ) -> None:
-    """Add to `correct` the held-out utterances of one split that each removal labels rightly.
+    """Add to `correct` the held-out utterances that each removal labels rightly. `removed` indexes `products`."""
+    n_removals, n_genes = removed.shape
+    n_classes = len(costs)
+    places = np.empty_like(removed)
+    is_changed = np.empty(n_classes, np.bool_)
+    for index in range(len(products.solved)):
+        split = products.first_split + index
+        n_blocks = (splits.n_tests[split] + WIDTH - 1) // WIDTH
+        is_changed[:] = True
+        for row in range(n_removals):
+            for gene in range(n_genes):
+                places[row, gene] = model.places[split, products.utterances[removed[row, gene]]]
+
+        for row in range(n_removals):
+            ahead = min(row + LOOK_AHEAD, n_removals - 1)
+            for gene in range(n_genes):
+                if places[ahead, gene] < 0:
+                    for block in range(min(n_blocks, 4)):  # the processor sees by itself where a long row goes
+                        prefetch(rows(products.with_tests[index, removed[ahead, gene]]), block)
+
+            for label in range(n_classes):
+                n_members = 0
+                for gene in range(n_genes):
+                    downdate.members[n_members] = removed[row, gene]
+                    n_members += (products.labels[removed[row, gene]] == label) & (places[row, gene] < 0)
+                if n_members == splits.counts[split, label]:
+                    correct[row] = -np.inf
+                elif n_members:
+                    _costs_without(splits, model, products, index, downdate, n_members, n_blocks, rows(costs[label]))
+                elif is_changed[label]:
+                    for block in range(n_blocks):
+                        rows(costs[label])[block] = rows(model.costs[split, label])[block]
+                is_changed[label] = n_members > 0
+
+            summed = broadcast(0.0)
+            for block in range(n_blocks):
+                rows(right)[block] = hits(rows(costs, block * WIDTH), n_classes, rows(splits.truth[split])[block])
+                summed += rows(right)[block]
+            correct[row] += total(summed)
+            for gene in range(n_genes):
+                correct[row] -= (places[row, gene] >= 0) * right[max(places[row, gene], 0)]
+
+
+@inlined
+def _costs_without(
+    splits: Splits,
+    model: _FullModel,
+    products: _Products,
+    index: int,
+    downdate: _Downdate,
+    n_members: int,
+    n_blocks: int,
+    costs: Any,
+) -> None:
+    """Set the rows `costs` to the tests' costs for a class that has lost the first `n_members` of `members`.
 
     Taking g utterances with deviations D from a class of n moves its mean by −D1/(n − g), and lowers
     M = scatter + κI by D(I − 11ᵀ/n)⁻¹Dᵀ. By Woodbury's identity the new distances need only the
-    products DᵀM⁻¹(x − mean), and the Cholesky factor of the g×g matrix I − 11ᵀ/n − DᵀM⁻¹D.
+    products DᵀM⁻¹(x − mean), and the factors of the small matrix I − 11ᵀ/n − DᵀM⁻¹D.
     """
-    n_classes, size = means.shape
-    width, n_blocks = costs.shape[1], len(tests)
-    offsets, shifts = small[-2], small[-1]
-    for row in range(len(removed)):
-        for label in range(n_classes):
-            g = 0
-            for utterance in removed[row]:
-                if labels[utterance] == label and place[utterance] < 0:
-                    members[g] = utterance
-                    g += 1
-            n, left = counts[label], counts[label] - g
-            if left == 0:
-                correct[row] = -np.inf
-                continue
-            freedom, new_freedom = n - 1 + kappa, left - 1 + kappa
-            constant = log_determinants[label] + size * math.log(freedom / new_freedom) + math.log(n / left**3)
-            drift = 0.0
-            for a in range(g):
-                offset = 0.0
-                for f in range(size):
-                    offset += solved[members[a], f] * means[label, f]
-                offsets[a], shifts[a] = offset, 0.0
-                for b in range(g):
-                    product = -offsets[a]
-                    for f in range(size):
-                        product += solved[members[a], f] * features[members[b], f]
-                    shifts[a] += product / left
-                    small[a, b] = (a == b) - 1 / n - product
-                drift += shifts[a] / left
-                for b in range(a + 1):
-                    for c in range(b):
-                        small[a, b] -= small[a, c] * small[b, c]
-                    small[a, b] = small[a, b] / small[b, b] if b < a else math.sqrt(small[a, a])
-                constant += 2 * math.log(small[a, a])
+    members, shifts, small, _ = downdate
+    split = products.first_split + index
+    label = products.labels[members[0]]
+    n = splits.counts[split, label]
+    share = 1 / (n - n_members)
+    for a in range(n_members):
+        shifts[a] = products.leverages[index, members[a]]
+        small[a, a] = 1 - 1 / n - shifts[a]
+        for b in range(a):
+            other = products.utterances[members[b]]
+            product = -products.offsets[index, members[a]]
+            for f in range(model.n_features):
+                product += products.solved[index, members[a], f] * splits.features[other, f]
+            small[a, b] = -1 / n - product
+            shifts[a] += product
+            shifts[b] += product
+    drift = 0.0
+    for a in range(n_members):
+        shifts[a] *= share
+        drift += shifts[a] * share
 
-            for block in range(n_blocks):
-                x = rows(tests, block * size * WIDTH, WIDTH)
-                whitened = rows(costs, (n_classes + 1) * width + block * WIDTH, width)
-                distance = rows(distances, label * width, WIDTH)[block] * (1 / freedom) + drift
-                for a in range(g):
-                    cross = -offsets[a]
-                    for f in range(size):
-                        cross += solved[np.uint64(members[a]), f] * x[f]
-                    distance += cross * (2 / left)
-                    cross += shifts[a]
-                    for b in range(a):
-                        cross -= small[a, b] * whitened[b]
-                    whitened[a] = cross * (1 / small[a, a])
-                    distance += whitened[a] * whitened[a]
-                rows(costs, label * width, WIDTH)[block] = constant + new_freedom * distance
-
-        right = 0.0
-        for block in range(n_blocks):
-            cost = rows(costs, block * WIDTH, width)
-            lowest, winner = cost[0], 0.0
-            for label in range(1, n_classes):
-                winner = where(cost[label] < lowest, label, winner)
-                lowest = np.minimum(cost[label], lowest)
-            cost[n_classes] = where(winner == rows(truth, 0, WIDTH)[block], 1.0, 0.0)
-            right += cost[n_classes]
-        correct[row] += total(right)
-        for utterance in removed[row]:
-            if place[utterance] >= 0:
-                correct[row] -= costs[n_classes, place[utterance]]
+    freedom = n - n_members - 1 + model.kappa
+    ratio = freedom / (n - 1 + model.kappa)
+    constant = model.constants[split, label] * (1 - ratio) + freedom * drift + eliminate(small, n_members)
+    constant += 3 * math.log(n * share) - model.n_features * math.log(ratio)
+    parts = rows(downdate.parts)
+    for block in range(n_blocks):
+        with_tests = rows(products.with_tests[index], block * WIDTH)
+        cost = rows(model.costs[split, label])[block] * ratio + constant
+        for a in range(n_members):
+            part = with_tests[members[a]] + shifts[a]
+            for b in range(a):
+                part -= small[a, b] * parts[b]
+            parts[a] = part
+            cost += freedom * small[a, a] * part * part
+            cost += 2 * freedom * share * with_tests[members[a]]
+        costs[block] = cost

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray, IntArray
-from vocalsift.kernels.lanes import WIDTH, aligned, kernel, rows
+from vocalsift.kernels.lanes import WIDTH, aligned, kernel, padded_length, rows
 
 
 @dataclass
@@ -80,25 +80,28 @@ class Found(NamedTuple):
     history: FloatArray
 
 
-class PopulationJ1:
+class PopulationJ1(NamedTuple):
     """J1 of many subsets of `m` components at once, by one Cholesky factorisation in each lane."""
 
-    def __init__(self, scatter: Scatter, m: int) -> None:
-        # B is appended to Sw as extra rows, which the factorisation turns into (L⁻¹B)ᵀ.
+    table: FloatArray  # Sw, and below it Bᵀ, which the factorisation turns into (L⁻¹B)ᵀ
+    factor: FloatArray
+
+    @classmethod
+    def of(cls, scatter: Scatter, m: int) -> "PopulationJ1":
         # The kernel takes rows in pairs, so zeros make their number even.
         extra = scatter.between.shape[1] + (m + scatter.between.shape[1]) % 2
-        self.table = np.zeros((scatter.size + extra, scatter.size))
-        self.table[: scatter.size + scatter.between.shape[1]] = np.vstack([scatter.within, scatter.between.T])
-        self.factor = aligned((m + extra, m, WIDTH))
+        table = np.zeros((scatter.size + extra, scatter.size))
+        table[: scatter.size + scatter.between.shape[1]] = np.vstack([scatter.within, scatter.between.T])
+        return cls(table, aligned((m + extra, m, WIDTH)))
 
     def __call__(self, subsets: IntArray) -> FloatArray:
-        out = np.empty(len(subsets) + WIDTH)
-        _population_j1(self.table, subsets, self.factor, out)
+        out = np.empty(padded_length(len(subsets)))
+        population_j1(self.table, subsets, self.factor, out)
         return out[: len(subsets)]
 
 
 @kernel
-def _population_j1(table: FloatArray, subsets: IntArray, factor: FloatArray, out: FloatArray) -> None:
+def population_j1(table: FloatArray, subsets: IntArray, factor: FloatArray, out: FloatArray) -> None:
     height, m, _ = factor.shape
     for start in range(0, len(subsets), WIDTH):
         j1 = 0.0
@@ -111,9 +114,10 @@ def _population_j1(table: FloatArray, subsets: IntArray, factor: FloatArray, out
                         factor[i, j, lane] = table[source, np.uint64(subset[j])]
 
             # The diagonal holds reciprocals. Two rows at a time share each load of a finished one.
-            upper, lower = rows(factor, top * m * WIDTH, WIDTH), rows(factor, (top + 1) * m * WIDTH, WIDTH)
+            upper = rows(factor[top])
+            lower = rows(factor[top + 1])
             for j in range(min(top + 2, m)):
-                done = rows(factor, j * m * WIDTH, WIDTH)
+                done = rows(factor[j])
                 a, b = upper[j], lower[j]
                 for k in range(j):
                     a -= upper[k] * done[k]
@@ -125,7 +129,7 @@ def _population_j1(table: FloatArray, subsets: IntArray, factor: FloatArray, out
                 if j <= top:
                     lower[j] = b * done[j]
             for i in range(max(top, m), top + 2):
-                solved = rows(factor, i * m * WIDTH, WIDTH)
+                solved = rows(factor[i])
                 for j in range(m):
                     j1 += solved[j] * solved[j]
-        rows(out, start, 0)[0] = j1
+        rows(out)[start // WIDTH] = j1

@@ -1,6 +1,8 @@
 """The adaptive GA's two stages, which remove features and then utterances, and the floating search after them."""
 
+import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,7 +27,9 @@ def trimmed_selection(
     criterion: BayesCriterion, max_features: int, seed: Any, options: AdaptiveOptions
 ) -> TrimmedSelection:
     """Remove the worst features, then the worst utterances, and choose at most `max_features` of the rest."""
-    removed_features = worst_features(criterion, seed, options).genes
+    # A first generation that holds every chromosome settles the search. Later ones only show its diversity.
+    is_settled = math.comb(criterion.n_features, options.feature_genes) <= options.population
+    removed_features = worst_features(criterion, seed, replace(options, generations=0) if is_settled else options).genes
     remaining = np.delete(np.arange(criterion.n_features), removed_features)
     criterion = criterion.without_features(removed_features)
     removed_utterances = worst_utterances(criterion, seed, options).genes

@@ -14,5 +14,6 @@ rule all:
         "report.html",
 
 
-# Rules of your own go below this line.
 this_run.show_progress(logger)
+
+# Rules of your own go below this line.

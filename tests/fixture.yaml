@@ -6,3 +6,5 @@ hmm: {max_iter: 5}
 bayes: {max_features: 5, n_repeats: 4}
 adaptive_ga: {population: 20, generations: 5}
 folds: {n_repeats: 3}
+augment: {copies: 1}
+report: {seeds: 2}

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from vocalsift.config import load_settings
+from vocalsift.planning.tables import TABLES
 
 from support.running import ROOT
 from support.signals import read_table, table_corpus, word, write
-from vocalsift.config import load_settings
 from vocalsift.features.utterance_names import NAMES
-from vocalsift.planning.tables import TABLES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

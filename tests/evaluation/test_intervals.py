@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
-from support.benchmarks import load
 
+from support.benchmarks import load
 from vocalsift.evaluation.intervals import Decisions, estimate, group_difference, paired_difference
 from vocalsift.evaluation.metrics import ACCURACY, CCC, F1, MACRO_F1, MAE, PEARSON, UAR, Precision, Recall
 

@@ -144,6 +144,7 @@ def test_as_published_is_labelled_wherever_it_appears_and_scores_what_sffs_optim
     )
     from vocalsift.steps.loading import dataset
     from vocalsift.steps.task import Task
+
     from vocalsift.systems.bayes import Trial
 
     job = plan.job("tables/tableII.json").needs["scores"][0]

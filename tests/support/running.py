@@ -1,10 +1,12 @@
 """Two ways to run the pipeline: its jobs in this process, which is quick, or as a user does."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+import yaml
 
 from vocalsift.base.cache import Cache
 from vocalsift.base.parallel import Workers
@@ -13,6 +15,7 @@ from vocalsift.pipeline import reading
 from vocalsift.pipeline.config import load_settings
 from vocalsift.pipeline.jobs import make
 from vocalsift.pipeline.plan import RESULTS, Plan
+from vocalsift.settings import overlaid
 
 ROOT = Path(__file__).resolve().parents[2]
 FIXTURE = ROOT / "tests" / "fixture.yaml"
@@ -59,8 +62,8 @@ def vocalsift(*arguments, ok=True, **options):
     return done
 
 
-def configure(extra=""):
-    Path("config.yaml").write_text(FIXTURE.read_text() + extra)
+def configure(**changes):
+    Path("config.yaml").write_text(json.dumps(overlaid(yaml.safe_load(FIXTURE.read_text()), changes), default=str))
 
 
 def dates(pattern):

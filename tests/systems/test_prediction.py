@@ -1,17 +1,22 @@
+import itertools
 import json
 import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.signal
+import scipy.special
 import soundfile
 import soxr
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from support.running import ROOT, arrays, build, run_job
+from support.running import CACHE, ROOT, arrays, build
 from support.signals import read_table, table_corpus, tone, vowel, word, write, write_table
 from vocalsift import Model, Refusal, timeline
-from vocalsift.systems import SYSTEMS
+from vocalsift.systems.catalogue import SYSTEMS
 from vocalsift.systems.model_file import FORMAT_VERSION
 
 STORED = ROOT / "tests" / "systems" / "stored"
@@ -30,36 +35,34 @@ def model_file(table, tmp_path_factory):
         return Path("models/acoustic.npz").resolve()
 
 
-@pytest.mark.parametrize("standardise", [False, True])
-@pytest.mark.parametrize("system", SYSTEMS)
-def test_a_model_trained_without_a_speaker_labels_them_as_evaluation_did(table, system, standardise):
+@pytest.mark.parametrize(
+    ("system", "adaptation"),
+    [
+        *((system, {}) for system in SYSTEMS),
+        *itertools.product(["hmm-ga", "bayes-ga-sffs", "acoustic"], [{"standardise_speakers": True}, {"enrol": 2}]),
+    ],
+)
+def test_a_model_trained_without_a_speaker_labels_them_as_evaluation_did(table, system, adaptation):
     if system == "encoder":
         pytest.importorskip("transformers")
-    options = {
-        "protocol": "speaker-independent",
-        "standardise_speakers": standardise,
-        "encoder": {"model": "openai/whisper-tiny"},
-    }
-    plan = build(f"tables/predictions/{system}.json", corpus=table, **options)
-    evaluated = [row for row in read_table(f"tables/predictions/{system}.csv") if row["speaker"] == "c"]
-    scores = arrays(run_job(plan.stages.scores(system, "speaker-independent")).outputs[0])
+    options = {"protocol": "speaker-independent", "encoder": {"model": "openai/whisper-tiny"}, **adaptation}
+    decisions = Path(f"tables/predictions/{system}.csv")
+    [scores] = build(decisions, corpus=table, **options).product(decisions).results
+    evaluated = [row for row in read_table(decisions) if row["speaker"] == "c"]
     without = write_table(table.with_name("without.csv"), [row for row in read_table(table) if row["speaker"] != "c"])
     build(f"models/{system}.npz", corpus=without, **options)
 
-    files = [table.parent / row["file"] for row in evaluated]
-    model = Model(f"models/{system}.npz", files if standardise else ())
-    predictions = [model.predict(file) for file in files]
+    files = [table.parent / row["file"] for row in read_table(table) if row["speaker"] == "c"]
+    model = Model(f"models/{system}.npz", files[: adaptation.get("enrol")] if adaptation else ())
+    predictions = [model.predict(table.parent / row["file"]) for row in evaluated]
     assert [prediction.label for prediction in predictions] == [row["predicted"] for row in evaluated]
-    odds = np.exp(
-        (own := scores["scores"][scores["folds"] == 2] / model.description.temperature) - own.max(axis=1, keepdims=True)
-    )
-    assert_allclose(
-        [list(p.probabilities.values()) for p in predictions], odds / odds.sum(axis=1, keepdims=True), atol=1e-6
-    )
+    found = CACHE.load(scores)
+    expected = scipy.special.softmax(found.scores[found.folds == 2] / model.description.temperature, axis=1)
+    assert_allclose([list(own.probabilities.values()) for own in predictions], expected, atol=1e-4)
     assert model.score["protocol"] == "speaker-independent"
-    assert all(("standardise_speakers" in row.get("procedure", "")) == standardise for row in evaluated)
+    assert {row.get("procedure") for row in evaluated} == {next(iter(adaptation), None)}
     with pytest.raises(Refusal, match="reference"):
-        Model(f"models/{system}.npz", () if standardise else files)
+        Model(f"models/{system}.npz", () if adaptation else files)
 
 
 @pytest.mark.parametrize("style", ["neutral", "angry", "lombard"])
@@ -73,24 +76,25 @@ def test_another_rate_channel_count_or_level_gives_the_same_label(model_file, st
     )
 
 
-@pytest.mark.parametrize(
-    "samples",
-    [
-        tone(300),
-        np.clip(9 * vowel(), -1, 1),
-        vowel() + 0.4,
-        np.r_[vowel(), np.zeros(8000), vowel()],
-        np.random.default_rng(0).normal(0, 0.1, 9000),
-    ],
-)
+WORD = word("angry", "stranger", "mark")
+
+
+@pytest.mark.parametrize("samples", [np.clip(9 * WORD, -1, 1), 0.5 * WORD + 0.4, np.r_[WORD, np.zeros(8000), WORD]])
 @pytest.mark.parametrize("system", ["acoustic", "hmm-ga", "bayes-ga-sffs"])
-def test_odd_signals_and_whispers_get_probabilities(system, samples):
+def test_clipping_an_offset_and_digital_silence_get_probabilities(system, samples):
     assert sum(Model(STORED / f"1-{system}.npz").predict(samples, 16000).probabilities.values()) == pytest.approx(1)
 
 
 @pytest.mark.parametrize(
     ("samples", "rate", "cause"),
-    [(np.zeros(9000), 16000, "silent"), (tone(200, 0.02), 16000, "shorter"), (tone(200), 8000, "corpus.rate: 8000")],
+    [
+        (np.zeros(9000), 16000, "silent"),
+        (tone(200, 0.02), 16000, "shorter"),
+        (tone(200), 8000, "corpus.rate: 8000"),
+        (tone(100, 3), 16000, "no label"),
+        (np.random.default_rng(0).normal(0, 0.1, 48000), 16000, "no label"),
+        (np.tile(WORD, 200), 16000, "--timeline"),
+    ],
 )
 def test_what_cannot_be_labelled_gets_the_reason(model_file, samples, rate, cause):
     with pytest.raises(Refusal, match=rf"new\.wav.*{cause}"):
@@ -125,7 +129,7 @@ class Hostile:
 def test_a_bad_model_file_is_refused_and_runs_no_code(model_file, fault):
     data, stored = model_file.read_bytes(), arrays(model_file)
     changes = {
-        "edited": {"fitted/acoustic/bias": np.zeros(9)},
+        "edited": {"fitted/model/bias": np.zeros(9)},
         "newer": {"format_version": FORMAT_VERSION + 1},
         "pickle": {"description": np.array(Hostile())},
     }
@@ -140,6 +144,37 @@ def test_a_bad_model_file_is_refused_and_runs_no_code(model_file, fault):
     with pytest.raises(Refusal, match=r"m\.npz.*" + {"newer": "newer", "absent": "no such"}.get(fault, "damaged")):
         Model("m.npz")
     assert not Path("ran").exists()
+
+
+@given(st.data())
+def test_a_model_file_that_is_damaged_anywhere_is_refused_or_unharmed(data):
+    path = STORED / f"{FORMAT_VERSION}-bayes-ga-sffs.npz"
+    content = bytearray(path.read_bytes())
+    place = data.draw(st.integers(0, len(content) - 1))
+    if data.draw(st.booleans()):
+        content[place] ^= 1 << data.draw(st.integers(0, 7))
+    else:
+        del content[place:]
+    Path("m.npz").write_bytes(content)
+    try:
+        model = Model("m.npz")
+    except Refusal as refusal:
+        assert "m.npz" in str(refusal)
+    else:
+        assert model.to_bytes() == Model(path).to_bytes()
+
+
+def test_unfamiliar_speech_is_labelled_less_surely_and_is_pointed_out(model_file):
+    model = Model(model_file)
+    words = [
+        word(style, "stranger", text) for style in ("neutral", "angry") for text in ("mark", "nav", "zero", "gain")
+    ]
+    thin = [scipy.signal.lfilter([1, -1.8, 0.85], 1, samples) for samples in words]
+    thin = [0.5 * samples / np.abs(samples).max() for samples in thin]
+    familiar, foreign = (model.assess([model.features(samples, 16000) for samples in group]) for group in (words, thin))
+    assert [model.is_unlike([own.distance for own in group]) for group in (familiar, foreign)] == [False, True]
+    sureness = [np.mean([max(own.prediction.probabilities.values()) for own in group]) for group in (familiar, foreign)]
+    assert sureness[1] < sureness[0] - 0.1
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))

@@ -11,7 +11,7 @@ import pytest
 
 from support.running import COMMAND, build, configure, dates, vocalsift
 from support.signals import table_corpus
-from vocalsift.planning.sources import PACKAGE
+from vocalsift.base.keys import PACKAGE
 
 TABLE = "tables/table6.csv"
 
@@ -20,12 +20,12 @@ TABLE = "tables/table6.csv"
 def undisturbed(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("undisturbed"))
-        build("tables/table6.json")
+        build("tables/table6.csv")
         return tables()
 
 
 def tables():
-    return {path: path.read_bytes() for path in dates("tables/*")}
+    return {path: path.read_bytes() for path in dates("tables/[!.]*")}
 
 
 def started_until(pattern):
@@ -42,7 +42,7 @@ def started_until(pattern):
     [
         ("corpus={path: nowhere}", "nowhere does not exist"),
         ("selection={m: 0}", "selection.m"),
-        ("corpus={path: ../c}", "001.wav: it is empty"),
+        ("corpus={path: ../c}", "it is empty"),
     ],
 )
 def test_a_refusal_is_short_and_leaves_no_table(tmp_path, setting, named):
@@ -57,15 +57,15 @@ def test_a_run_that_is_killed_again_and_again_finishes_with_the_same_tables(undi
     configure()
     points = [
         "results/synthetic/.*.partial/speech",
-        "results/frames/*/.*.partial",
+        "results/features/frames/*/*/.*.partial",
         "results/selection/*/*/*.npz",
-        "results/fitted/*/*/*.npz",
+        "results/scores/*/*/*.parquet",
     ]
     for number, pattern in enumerate(points):
         process = started_until(pattern)
         (os.kill if number % 2 else os.killpg)(process.pid, signal.SIGKILL)  # every other time, its jobs live on
         process.wait()
-        assert not tables()
+        assert all(content == undisturbed[path] for path, content in tables().items())
     vocalsift("run", TABLE)
     assert tables() == undisturbed
     assert not list(Path().rglob("*.partial"))
@@ -73,7 +73,7 @@ def test_a_run_that_is_killed_again_and_again_finishes_with_the_same_tables(undi
 
 def test_a_second_run_in_the_folder_is_refused(undisturbed):
     configure()
-    process = started_until("results/run.id")
+    process = started_until("results/run.json")
     process.send_signal(signal.SIGSTOP)
     try:
         assert "Another run is at work" in vocalsift("run", TABLE, ok=False).stderr

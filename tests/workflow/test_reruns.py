@@ -16,7 +16,7 @@ def test_a_changed_setting_reruns_selection_and_not_features():
     assert "Synthetic corpus" in first.partition("Results are in")[2]
     original, features, others = (
         TABLE.read_bytes(),
-        dates("results/frames/*/*") | dates("results/voiced/*/*"),
+        dates("results/features/frames/*/*/*") | dates("results/voiced/*/*/*"),
         dates("tables/table2.*"),
     )
     assert len(features) == 2
@@ -27,10 +27,10 @@ def test_a_changed_setting_reruns_selection_and_not_features():
     assert dates("tables/table2.*") == others
     shutil.rmtree(".snakemake")
     message = vocalsift("run", TABLE, "--config", "protocol=speaker-independent").stderr
-    assert "still from earlier settings or data: tables/table2.csv." in message
+    assert "Out of date, from earlier settings or data: tables/table2.csv." in message
     assert read_table(TABLE)[0]["n"] == "24"
     assert len(dates("results/selection/hmm-ga/*/*")) == 3
-    assert dates("results/frames/*/*") | dates("results/voiced/*/*") == features
+    assert dates("results/features/frames/*/*/*") | dates("results/voiced/*/*/*") == features
 
     # Back to the first settings, whose results are all older than the table.
     shutil.rmtree(".snakemake")
@@ -65,12 +65,24 @@ def test_older_audio_new_labels_and_a_deleted_cache_leave_no_stale_table(tmp_pat
     assert decided() == ("angry", "angry")
 
 
-def test_one_core_and_two_give_identical_tables(tmp_path, monkeypatch):
+def test_other_cores_and_shards_give_identical_tables(tmp_path, monkeypatch):
     names = ["table6", "tableIII", "predictions/acoustic"]
-    build(*(f"tables/{name}.json" for name in names), protocol="speaker-independent")  # on one thread
+    build(*(f"tables/{name}.csv" for name in names), protocol="speaker-independent")  # on one thread
     expected = {path: path.read_bytes() for path in dates("tables/**/*")}
     (tmp_path / "two").mkdir()
     monkeypatch.chdir(tmp_path / "two")
-    configure("protocol: speaker-independent\n")
-    vocalsift("run", "--cores", 2, *(f"tables/{name}.csv" for name in names))
+    configure(protocol="speaker-independent")
+    vocalsift("run", "--cores", 2, *(f"tables/{name}.csv" for name in names), "--config", "shard_minutes=0.3")
     assert {path: path.read_bytes() for path in dates("tables/**/*")} == expected
+
+
+def test_a_report_says_little_and_ends_with_the_result():
+    configure(report={"systems": ["hmm-pitch", "bayes-sffs", "acoustic"]})
+    lines = vocalsift("run").stderr.splitlines()
+    assert len(lines) <= 40
+    assert sum("Synthetic corpus" in line for line in lines) == 1
+    uar = next(float(row["uar"]) for row in read_table("tables/summary.csv") if row["system"] == "acoustic")
+    assert any(line.split()[:2] == ["acoustic", f"{uar:.1f}"] for line in lines)
+    again = vocalsift("run").stderr
+    assert "Nothing to be done" in again
+    assert f"{uar:.1f}" in again

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,15 +15,19 @@ WITH_SLURM = os.environ.get("VOCALSIFT_WITH_SLURM", "")
 @pytest.mark.skipif(
     not Path(WITH_SLURM).is_file() or not find_spec("snakemake_executor_plugin_slurm"), reason="needs Slurm"
 )
-def test_table_6_through_slurm_equals_the_local_one(tmp_path, monkeypatch):
-    build("tables/table6.json")
-    expected = Path("tables/table6.csv").read_bytes()
+def test_every_kind_of_job_through_slurm_gives_the_local_files(tmp_path, monkeypatch):
+    targets = ["tables/table6.csv", "tables/diversity.csv", "models/hmm-ga.npz"]
+    options = {"protocol": "speaker-independent"}
+    build(*targets, **options)
+    expected = [Path(target).read_bytes() for target in targets]
     (tmp_path / "cluster").mkdir()
     monkeypatch.chdir(tmp_path / "cluster")
-    configure()
+    configure(**options)
     monkeypatch.delenv("OMP_NUM_THREADS")  # nproc obeys it, and the node would get one core
-    command = [WITH_SLURM, *COMMAND, "run", "tables/table6.csv", "--profile", "slurm"]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=500)
+    command = [WITH_SLURM, *COMMAND, "run", *targets, "--profile", "slurm"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stderr
-    assert done.stderr.count("has been submitted with SLURM jobid") == 6
-    assert Path("tables/table6.csv").read_bytes() == expected
+    [log] = Path(".snakemake/log").glob("*.log")
+    submitted = set(re.findall(r"submitted with SLURM jobid.*?/rule_(\w+)/", log.read_text()))
+    assert submitted >= {"voiced", "frames", "vectors", "selection", "scores", "analysis", "model"}
+    assert [Path(target).read_bytes() for target in targets] == expected

@@ -8,6 +8,7 @@ from vocalsift.base.files import write_text
 from vocalsift.base.outputs import set_aside
 from vocalsift.base.parallel import Workers, available_cores
 from vocalsift.corpus.checking import check_corpus, describe
+from vocalsift.corpus.proposal import Proposal, propose
 from vocalsift.corpus.recordings import Listing
 from vocalsift.evaluation.splits import (
     PROTOCOLS,
@@ -83,29 +84,21 @@ def _described(found: Listing, settings: Settings) -> Study:
 def initialise(named: Named, force: bool) -> None:
     if CONFIG.exists() and not force:
         raise Refusal("config.yaml exists already. Edit it, work in a new folder, or pass --force.")
-    settings = Settings()
-    if named.path:
-        settings, doubts = _proposed(named)
+    settings = load_settings([], {"corpus": named.options})
+    proposal = Proposal(settings.corpus) if named.format or named.pattern or not named.path else propose(named.path)
+    settings = settings.changed({"corpus": proposal.settings.model_dump(exclude_unset=True)})
+    if named.path and proposal.complete:
         found = reading.listed_in_place(settings)
         reading.refuse_to_work_inside(settings, found)
         protocol, reason = _suitable_protocol(_described(found, settings))
-        print(f"\nChose the protocol {protocol}: {reason}.", *doubts, sep="\n")
+        print(f"\nChose the protocol {protocol}: {reason}.", *proposal.doubts, sep="\n")
         settings = settings.changed({"protocol": protocol})
     if CONFIG.exists():
         print(f"The earlier config.yaml is kept as {set_aside(CONFIG)}.")
     write_text(CONFIG, render(settings))
+    if not proposal.complete:
+        raise Refusal("\n".join([*proposal.doubts, "Wrote config.yaml. Settle that in it, then: vocalsift check"]))
     print("Wrote config.yaml. Next: vocalsift run")
-
-
-def _proposed(named: Named) -> tuple[Settings, list[str]]:
-    if named.format or named.pattern or named.path is None:
-        return load_settings([], {"corpus": named.options}), []
-    from vocalsift.corpus.proposal import propose
-
-    proposal = propose(Path(named.path))
-    return load_settings(
-        [], {"corpus": proposal.settings.model_dump(exclude_unset=True) | named.options}
-    ), proposal.doubts
 
 
 def _suitable_protocol(study: Study) -> tuple[str, str]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from vocalsift.base.cache import Cache
 from vocalsift.base.errors import Refusal, listing
+from vocalsift.base.keys import key_of
 from vocalsift.corpus.table import Corpus
 from vocalsift.evaluation.experiment import Experiment
 from vocalsift.evaluation.paper_splits import Optimised, TrainingWords
@@ -93,7 +94,7 @@ class Study:
     # Splits
 
     def folds(self, split: Split) -> list[Fold]:
-        key = repr(split)
+        key = key_of(split)
         if key not in self._folds:
             try:
                 self._folds[key] = split.folds(self.corpus)

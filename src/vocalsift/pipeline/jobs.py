@@ -1,18 +1,18 @@
 """One job of the workflow: make one intermediate result, or the files of one product."""
 
 import argparse
-import resource
 import sys
-import time
 import traceback
 from contextlib import suppress
 from pathlib import Path
 
 from vocalsift.base.cache import Cache
 from vocalsift.base.errors import Refusal
+from vocalsift.base.files import shown
 from vocalsift.base.parallel import Workers
 from vocalsift.pipeline.folder import OUTPUTS, REFUSALS, Record
 from vocalsift.pipeline.plan import RESULTS, Plan
+from vocalsift.pipeline.usage import own_usage
 
 parser = argparse.ArgumentParser("python -m vocalsift.pipeline", description=__doc__)
 parser.add_argument("step", help="the rule that runs it")
@@ -23,7 +23,7 @@ parser.add_argument("--log", type=Path, required=True)
 
 def run_job(job: argparse.Namespace, record: Record, plan: Plan | None = None) -> int:
     """Return the exit status. A refusal is left for the run to report, once."""
-    started, status = time.perf_counter(), 1
+    status = 1
     try:
         make(job.output, plan or record.plan(), Cache(RESULTS, Workers(job.threads, job.step)), record)
         status, outcome = 0, "done"
@@ -34,14 +34,8 @@ def run_job(job: argparse.Namespace, record: Record, plan: Plan | None = None) -
     except Exception:
         outcome = traceback.format_exc()
         print(outcome, file=sys.stderr)
-    usage = resource.getrusage(resource.RUSAGE_SELF)
-    megabytes = usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
     with suppress(OSError):
-        job.log.write_text(
-            f"seconds: {time.perf_counter() - started:.2f}\ncpu_time: {usage.ru_utime + usage.ru_stime:.2f}\n"
-            f"max_rss: {megabytes:.0f}\n{job.output}: {outcome}\n",
-            "utf-8",
-        )
+        job.log.write_text(shown(f"{own_usage()}\n{job.output}: {outcome}\n"), "utf-8")
     return status
 
 

@@ -17,9 +17,11 @@ from vocalsift.evaluation.study import Study
 from vocalsift.pipeline import folder, reading
 from vocalsift.pipeline.config import CONFIG, load_settings
 from vocalsift.pipeline.folder import NOTICES, OUTPUTS, REFUSALS, Record
+from vocalsift.pipeline.launching import SERVER
 from vocalsift.pipeline.plan import RESULTS, Plan, product_paths
 from vocalsift.pipeline.pruning import prune
 from vocalsift.pipeline.terminal import Progress, results_of, say
+from vocalsift.pipeline.usage import correct_benchmark
 from vocalsift.settings import Settings
 
 
@@ -42,6 +44,8 @@ class Run:
         return self._plan
 
     def _checked_plan(self, overrides: dict[str, Any]) -> Plan:
+        if self.workflow.execution_settings and self.workflow.execution_settings.no_hooks:
+            raise Refusal("--no-hooks cannot be used: the workflow takes its lock and briefs its jobs in `onstart`.")
         settings = load_settings([Path(self.workflow.basedir, CONFIG), CONFIG], overrides)
         self._possible = product_paths(settings)
         workers = Workers(available_cores(), "Checking the corpus")
@@ -69,8 +73,9 @@ class Run:
     def show_progress(self, logger: Any) -> None:
         """Call once vocalsift's own rules are defined, and before any of the user's."""
         settings = self.workflow.output_settings
+        self._own_rules = {rule.name for rule in self.workflow.rules}
         if self.workflow.is_main_process and not (settings.dryrun or settings.verbose or settings.printshellcmds):
-            self._progress = Progress((rule.name for rule in self.workflow.rules), self._report)
+            self._progress = Progress(self._own_rules, self._report)
             for handler in logger.handlers:
                 if handler.name == "DefaultStreamHandler":
                     handler.addFilter(self._progress)
@@ -86,14 +91,19 @@ class Run:
         if self._progress:
             self._progress.is_running = True
 
-    def fail(self) -> None:
+    def _finish(self) -> None:
         if self._progress:
             self._progress.close()
+        for job in self.workflow.dag.finished_jobs if SERVER in os.environ else []:
+            if job.benchmark and job.rule.name in self._own_rules:
+                correct_benchmark(Path(job.benchmark), Path(job.log[0]))
+
+    def fail(self) -> None:
+        self._finish()
         say(*(f"vocalsift: {message}" for message in REFUSALS.read()), *NOTICES.read(), *self._out_of_date())
 
     def succeed(self) -> None:
-        if self._progress:
-            self._progress.close()
+        self._finish()
         self._report()
         say(*NOTICES.read())
         prune(self.plan.results)

@@ -16,8 +16,8 @@ from numpy.testing import assert_allclose
 from support.running import COMMAND, ROOT, vocalsift
 from support.signals import read_table, table_corpus, vowel, word, write, write_table
 from vocalsift import __version__, frame_features, utterance_features
-from vocalsift.cli import main
-from vocalsift.config import load_settings
+from vocalsift.cli.main import main
+from vocalsift.pipeline.config import load_settings
 
 MODEL = ROOT / "tests/systems/stored/1-acoustic.npz"
 
@@ -30,7 +30,7 @@ def invoked(*arguments, status=0):
 
 def test_every_command_has_help_with_an_example():
     assert invoked("--version").output == f"vocalsift {__version__}\n"
-    for command in ("run", "init", "check", "features", "predict"):
+    for command in ("run", "init", "check", "features", "predict", "evaluate"):
         assert f"vocalsift {command} " in invoked(command, "--help").output.partition("Example:")[2]
 
 
@@ -46,7 +46,8 @@ def test_init_picks_a_protocol_and_overwrites_nothing(tmp_path, dropped, protoco
     assert (settings.protocol, settings.corpus.path) == (protocol, str(table))
     assert "--force" in invoked("init", status=1).output
     invoked("init", "--force")
-    assert Path("config.yaml.bak").read_text() == text
+    invoked("init", "--force")
+    assert Path("config.yaml.bak").read_text() == text != Path("config.yaml.bak2").read_text()
 
 
 def test_check_counts_and_uses_the_settings_of_the_same_corpus(tmp_path):
@@ -73,6 +74,52 @@ def test_features_equal_those_of_python_and_a_bad_file_stops_no_other(suffix):
         written = getattr(pd, f"read_{suffix}")(f"f.{suffix}")
         assert set(written.file) == {"in/a.wav"}
         assert_allclose(written[expected.columns].astype(float), expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize(("name", "column"), [("acoustic", "mel"), ("voice", "jitter")])
+def test_features_of_the_other_sets_have_named_columns(name, column):
+    write("a.wav", word("angry", "a", "mark"))
+    invoked("features", "a.wav", "--set", name, "-o", "f.parquet")
+    written = pd.read_parquet("f.parquet")
+    assert len(written) == 1
+    assert any(own.startswith(column) for own in written)
+
+
+@pytest.mark.parametrize("command", [["predict", MODEL], ["features", "--set", "utterance"]])
+def test_an_output_replaces_only_the_commands_own_and_only_with_a_result(command):
+    write("a.wav", word("angry", "a", "mark"))
+    Path("labels.csv").write_text("mine")
+    assert "--force" in invoked(*command, "a.wav", "-o", "labels.csv", status=1).output
+    assert "kept as labels.csv.bak" in invoked(*command, "a.wav", "-o", "labels.csv", "--force").stderr
+    invoked(*command, "a.wav", "-o", "labels.csv")
+    written = Path("labels.csv").read_text()
+    invoked(*command, "typo.wav", "-o", "labels.csv", status=1)
+    assert [path.read_text() for path in sorted(Path().glob("labels*"))] == [written, "mine"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("t.csv", "start,end,speaker\n0,0.9,Ann\n1,2,Bob\n2,2.9,=Ann\n"),
+        (
+            "t.rttm",
+            "".join(
+                f"SPEAKER talk 1 {s} {d} <NA> <NA> {n} <NA> <NA>\n"
+                for s, d, n in [(0, 0.9, "Ann"), (1, 1, "Bob"), (2, 0.9, "=Ann")]
+            ),
+        ),
+    ],
+)
+def test_each_turn_of_a_conversation_gets_a_label(name, text):
+    turns = [word("angry", "new", "mark"), np.zeros(1), word("neutral", "new", "mark")]
+    write("talk.wav", np.concatenate([np.pad(turn, (0, 16000 - len(turn))) for turn in turns]))
+    Path(name).write_text(text)
+    table = pd.read_csv(io.StringIO(invoked("predict", MODEL, "talk.wav", "--segments", name).stdout))
+    assert table[["end", "turn", "predicted"]].values.tolist() == [
+        [0.9, "Ann", "angry"],
+        [2, "Bob", "silence"],
+        [2.9, "'=Ann", "neutral"],
+    ]
 
 
 def test_predict_labels_the_good_files_and_says_that_one_was_bad():

@@ -6,7 +6,9 @@ import yaml
 
 import vocalsift
 from support.running import ROOT
-from vocalsift.config import dotted_keys, load_settings, render
+from vocalsift.pipeline.config import load_settings
+from vocalsift.pipeline.config_checks import dotted_keys
+from vocalsift.pipeline.config_template import render
 from vocalsift.settings import Settings
 
 
@@ -20,7 +22,7 @@ def test_the_shipped_config_holds_every_setting_and_is_valid():
     keys = [
         f"{key}.{name}" if name else key
         for key, value in shipped.items()
-        for name in (value if isinstance(value, dict) else [""])
+        for name in (value if isinstance(value, dict) and value else [""])
     ]
     assert keys == dotted_keys()
     assert load_settings([ROOT / "config.yaml"]).model_fields_set == set(shipped)
@@ -52,6 +54,11 @@ def test_layers_merge_and_values_stay_as_typed():
     assert settings.corpus.labels == ["no", "007", "na"]
 
 
+def test_an_estimators_options_get_their_types():
+    text = "systems: {x: {features: acoustic, model: a.B, options: {n: 3, c: 1e-2, on: true, how: rbf, w: {0: 2.5}}}}"
+    assert loaded(text).systems["x"].options == {"n": 3, "c": 0.01, "on": True, "how": "rbf", "w": {0: 2.5}}
+
+
 @pytest.mark.parametrize("path", ["a: b #c", "null", "{x}\\'\"", "数据/ü", "1e3"])
 def test_any_path_survives_being_written(path):
     settings = Settings(corpus={"path": path})
@@ -80,6 +87,15 @@ def test_any_path_survives_being_written(path):
         ("seed: 1\n\tprotocol: paper", "line 2 is not valid YAML"),
         ("- a", "must hold lines"),
         ("seed: !!python/object/apply:os.system [echo]", "not valid YAML"),
+        ("corpora: {a: {pth: x}}", "corpora.a.pth is not a setting. Did you mean path"),
+        ("systems: {x: {like: hmm-gaa}}", "systems.x: like.*Did you mean hmm-ga"),
+        ("systems: {x: {like: hmm-ga, selection: {m: 0}}}", "systems.x: selection.m"),
+        ("systems: {x: {like: hmm-ga, selektion: {m: 4}}}", "systems.x: selektion is not a setting"),
+        ("systems: {x: {like: hmm-ga, protocol: holdout}}", "protocol cannot differ"),
+        ("systems: {acoustic: {like: hmm-ga}}", "name of a built-in"),
+        ("systems: {../x: {like: hmm-ga}}", "part of file names"),
+        ("systems: {x: {model: sklearn.svm.SVC}}", "needs `like`"),
+        ("enrol: 2\nstandardise_speakers: true", "Choose one"),
         ("seed: -1\nhmm: {n_states: 0}", "(?s)seed.*hmm.n_states"),
     ],
 )

@@ -72,7 +72,13 @@ def test_a_margin_keeps_the_pauses_and_their_loud_frames_but_no_bump():
 
 
 def test_an_offset_is_removed():
-    assert_allclose(isolated(sentence() + 0.03).signal, isolated(sentence()).signal, atol=1e-6)
+    clean = isolated(sentence()).signal
+    assert_allclose(isolated(sentence() + 0.03).signal, clean - clean.mean(), atol=1e-6)
+
+
+def test_clean_speech_keeps_its_samples_to_the_last_bit():
+    part = isolated(sentence())
+    assert_array_equal(part.signal, sentence().astype(np.float32)[part.first_frame * HOP :][: len(part.signal)])
 
 
 @pytest.mark.parametrize("place", [0, 3001, 7500, 9000])
@@ -183,4 +189,4 @@ def test_long_speech_is_cleaned_slice_by_slice_to_the_same_samples(monkeypatch):
 def test_the_peak_of_clean_speech_is_its_files(corpora):
     for file in sorted(corpora.glob("emodb4/*.wav"))[::5]:
         samples = soundfile.read(file)[0]
-        assert found(samples).peak == pytest.approx(np.abs(samples).max(), rel=0.01)
+        assert found(samples).peak == np.abs(samples).max()

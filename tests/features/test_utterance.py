@@ -49,6 +49,11 @@ def test_pitch_features_of_a_known_melody():
     )
     durations = ["22_pitch_plateau_duration_max", "28_pitch_rising_duration_max", "34_pitch_falling_duration_max"]
     assert_allclose(features[durations], [0.4, 0.3, 0.3], atol=0.035)
+
+
+def test_pitch_existence_counts_a_pause_within_the_speech_but_none_round_it():
+    syllable = vowel(np.linspace(130, 170, 8000), seconds=0.5)
+    features = utterance_features(np.r_[syllable, np.zeros(16000), syllable, np.zeros(16000)], 16000)
     assert features["21_pitch_existence_percent"] == pytest.approx(50, abs=2)
 
 

@@ -22,6 +22,8 @@ from vocalsift.features.voicing import Voicing, frame_power
 
 # Signals are read in blocks of this many samples, and speech that fits in one is held in memory.
 BLOCK = 1 << 20
+# Any sound has some mean. Under this share of its range it is no offset, and the samples stay as they are.
+NEGLIGIBLE_OFFSET = 0.003
 # Hum stays if what remains without it lies 20 dB under it, or never rises 5 dB above its own median.
 FAINT_REMAINDER = 0.01
 STEADY_REMAINDER = 3.0
@@ -125,8 +127,8 @@ class Survey:
         voicing = Voicing(power, f0, periodicity, voiced, voiced if voiced.sum() >= criteria.min_frames else loud)
 
         start = max(ends.first - margin, 0)
-        offset, peak = _offset_and_peak(_frames_of(self.signal, first + ends.first, first + ends.last))
-        offset = float(np.float32(offset + self.signal.offset))
+        own_samples = _frames_of(replace(self.signal, offset=0.0), first + ends.first, first + ends.last)
+        offset, peak = _offset_and_peak(own_samples)
         voicing = voicing.between(start, ends.last + margin)
         return Speech(voicing, first + start, peak, offset, self.signal.hums, self.signal.clicks)
 
@@ -197,7 +199,7 @@ def _frames_of(signal: Cleaned, first: int, last: int) -> Cleaned:
 
 
 def _offset_and_peak(signal: Signal) -> tuple[float, float]:
-    """Return the mean of the samples, and their largest distance from it, rounded as they will be stored."""
+    """Return the DC offset of the samples, and their largest distance from it, rounded as they will be stored."""
     total = 0.0
     lowest = np.inf
     highest = -np.inf
@@ -206,5 +208,7 @@ def _offset_and_peak(signal: Signal) -> tuple[float, float]:
         total += float(block.sum())
         lowest = min(lowest, float(block.min()))
         highest = max(highest, float(block.max()))
-    mean = total / len(signal)
-    return float(np.float32(mean)), float(np.float32(max(highest - mean, mean - lowest)))
+    offset = total / len(signal)
+    if abs(offset) < NEGLIGIBLE_OFFSET * (highest - lowest):
+        offset = 0.0
+    return float(np.float32(offset)), float(np.float32(max(highest - offset, offset - lowest)))

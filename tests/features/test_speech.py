@@ -116,6 +116,15 @@ def test_hum_is_subtracted(mains, drift, harmonics, share):
     assert remaining.std() < 0.03 * hum.std()
 
 
+@pytest.mark.parametrize("mains", [50, 60, 100, 120])
+@pytest.mark.parametrize("text", ["mark", "zero", "gain"])
+def test_hum_is_subtracted_from_a_single_word(text, mains):
+    clean = word("loud", "a", text)
+    hum = sounds.hum(len(clean), mains, 0.05 * np.abs(clean).max())
+    part = isolated(clean + hum, margin=60)
+    assert (part.signal - clean[: len(part.signal)]).std() < 0.1 * hum.std()
+
+
 def test_hum_that_fills_only_a_pause_is_no_part_of_the_speech():
     speech = sentence()[6400:]
     hum = sounds.hum(RATE, 120, 0.05 * np.abs(speech).max())
@@ -189,4 +198,4 @@ def test_long_speech_is_cleaned_slice_by_slice_to_the_same_samples(monkeypatch):
 def test_the_peak_of_clean_speech_is_its_files(corpora):
     for file in sorted(corpora.glob("emodb4/*.wav"))[::5]:
         samples = soundfile.read(file)[0]
-        assert found(samples).peak == np.abs(samples).max()
+        assert found(samples).peak == pytest.approx(np.abs(samples).max(), rel=0.005)

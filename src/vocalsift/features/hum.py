@@ -32,7 +32,7 @@ SHORTEST_SECONDS = 0.3
 SIGNIFICANT = 14
 # Hum with a smaller share of the recording's power (40 dB under it) is left alone.
 NEGLIGIBLE = 1e-4
-# Hum is in every frame. So it has at most this many times the power that all but this share of them reach.
+# Hum that matters is what the quietest frames hold. So its power lies within this factor of theirs, a few aside.
 FLUCTUATION = 3
 STRAY_FRAMES = 0.03
 # A sound that strays from the fit this much more in level than in phase is a note that swells or fades.
@@ -91,7 +91,8 @@ def find_hum(signal: Signal, rate: int, power: FloatArray) -> list[Hum]:
         elif not sounding[last]:
             stop += frame_length(rate) - hop
         ordered = np.sort(power[first:last])
-        most = FLUCTUATION * float(ordered[int(STRAY_FRAMES * len(ordered))])
+        quiet = float(ordered[int(STRAY_FRAMES * len(ordered))])
+        most = FLUCTUATION * quiet
         least = NEGLIGIBLE * float(ordered.mean())
         if most < least:
             continue
@@ -99,7 +100,7 @@ def find_hum(signal: Signal, rate: int, power: FloatArray) -> list[Hum]:
         frequency = _search(samples, rate, least)
         if frequency is not None:
             hum = Hum(start, stop, *_fit(samples, rate, frequency))
-            if 0 < hum.power <= most:
+            if quiet / FLUCTUATION < hum.power <= most:
                 found.append(hum)
     return found
 
@@ -161,7 +162,8 @@ def _search(samples: FloatArray, rate: int, least_power: float) -> float | None:
     evidence = np.abs(scipy.fft.fft(weighted, n_bins)) ** 2 * (audible / chance)[:, None]
     frequencies, bins = _search_grid(n_bins)
     evidence = evidence[np.arange(len(evidence)).reshape(len(MAINS), SEARCHED, 1), bins]
-    if evidence.max() < min(SIGNIFICANT, 0.7 * power.shape[1]):
+    # A single word has few blocks, and fewer without the voice. There the fit decides.
+    if evidence.max() < min(SIGNIFICANT, power.shape[1] / 8):
         return None
     return float(frequencies.flat[np.sum(evidence**2, axis=1).argmax()])
 

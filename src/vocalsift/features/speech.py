@@ -24,7 +24,7 @@ from vocalsift.features.voicing import Voicing, frame_power
 BLOCK = 1 << 20
 # Any sound has some mean. Under this share of its range it is no offset, and the samples stay as they are.
 NEGLIGIBLE_OFFSET = 0.003
-# Hum stays if what remains without it lies 20 dB under it, or never rises 5 dB above its own median.
+# Hum stays if what remains without it lies 20 dB under it, or never rises 5 dB above its quietest frames.
 FAINT_REMAINDER = 0.01
 STEADY_REMAINDER = 3.0
 # Its loudest few frames do not count, since a note's onset leaves them.
@@ -190,7 +190,7 @@ def _is_only_hum(hums: Sequence[Hum], remaining: FloatArray) -> bool:
     ordered = np.sort(remaining)
     loudest = ordered[-min(TRANSIENT_FRAMES, len(ordered))]
     is_faint = loudest < FAINT_REMAINDER * max(hum.power for hum in hums)
-    return bool(is_faint or loudest < STEADY_REMAINDER * ordered[len(ordered) // 2])
+    return bool(is_faint or loudest < STEADY_REMAINDER * ordered[len(ordered) // 20])
 
 
 def _frames_of(signal: Cleaned, first: int, last: int) -> Cleaned:

@@ -1,31 +1,126 @@
-"""How unlike the training set a recording is, and what that does to its probabilities."""
+"""How unlike the training set a recording is, and what that does to its probabilities.
+
+Emotions, speakers and noise move a recording along a few directions that the training set shows. Another
+microphone, language or way of speaking moves it elsewhere, so the distance is what those directions leave over.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from vocalsift.base.arrays import FloatArray
+from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.models.examples import Examples, Rows
-from vocalsift.models.projection import blocks, standardised
+from vocalsift.models.projection import standardised
 from vocalsift.selection.scaling import Scaling
+from vocalsift.selection.splits import FEWEST_GROUPS
+
+# A distance is a mean over features, and its usual size a mean over rows, so a sample of each is enough.
+MOST_ROWS = 768
+MOST_FEATURES = 1200
+DIRECTIONS = 24
+# Few rows or features get fewer directions, so that most of their variation is left over.
+PER_DIRECTION = 6
+SPEAKER_FOLDS = 5
+# An extreme emotion leaves more over too, without being foreign. This power of the whole length is divided out.
+EXTREMITY_DISCOUNT = 0.3
+# Distances are logarithms of squared lengths.
+LEAST_SPREAD = 0.02
+# In standard deviations of recordings. A handful of speakers may be more alike by chance than speakers are.
+LEAST_SPEAKER_SPREAD = 0.3
+# Distances up to this many standard deviations change nothing.
+TOLERANCE = 0.75
+# One standard deviation farther, the logits' own standard deviation stays under this; at two, under half of it.
+CEILING = 1.5
+# A group is unlike the training set if its median lies this many standard errors beyond new speakers'.
+UNLIKE = 2.0
 
 
 class Familiarity(NamedTuple):
+    columns: IntArray
     mean: FloatArray
     scale: FloatArray
+    directions: FloatArray  # (directions, columns), orthonormal
+    usual: FloatArray  # the median distance of speakers that were left out
+    speaker_spread: FloatArray  # the standard deviation of their own medians
+    spread: FloatArray  # that of single recordings
+    calibrated_at: FloatArray  # the median distance in inner validation, which may leave out whole corpora
 
     def distances(self, features: FloatArray) -> FloatArray:
-        """Return about 1 for each row that is like the training set's, and more for others."""
-        return np.mean(standardised(features, self.mean, self.scale) ** 2, axis=-1)
+        """Return how far each row is from the training set, in standard deviations beyond a new speaker's."""
+        subspace = _Subspace(self.mean, self.scale, self.directions)
+        return (subspace.log_residuals(features[..., self.columns]) - self.usual) / self.spread
 
-    def flattened(self, scores: FloatArray, distances: FloatArray) -> FloatArray:
-        """Return logits with the same winner, and less certain the farther the row is."""
-        return scores / np.maximum(distances, 1)[..., None] ** 2
+    def flattened(self, scores: FloatArray, distances: FloatArray, temperature: float = 1.0) -> FloatArray:
+        """Return scores with the same winner that are less certain the farther the row is, the surest ones most.
+
+        `scores` over `temperature` are calibrated logits.
+        """
+        excess = np.maximum(distances - self.calibrated_at - TOLERANCE, 0)
+        certainty = scores.std(axis=-1) / temperature
+        return scores / (1 + excess * certainty / CEILING)[..., None]
 
     def is_unlike(self, distances: FloatArray) -> bool:
-        """Return whether these recordings, as a group, are unlike the training set."""
-        return bool(np.median(distances) > 1.3 + 0.5 / np.sqrt(len(distances)))
+        """Return whether these recordings, as a group, are unlike the training set. They may be of one speaker."""
+        error = np.hypot(self.speaker_spread, np.sqrt(np.pi / 2 / len(distances)))
+        return bool(np.median(distances) > UNLIKE * error)
 
 
 def fit_familiarity(rows: Rows, examples: Examples) -> Familiarity:
-    return Familiarity(*Scaling.fit_parts(rows[numbers] for numbers in blocks(np.arange(rows.shape[0]))))
+    """Fit to an even sample of the rows, and find what is usual by leaving out speakers."""
+    sample = _evenly(rows.shape[0], MOST_ROWS)
+    columns = _evenly(rows.shape[1], MOST_FEATURES)
+    features = rows[sample].take(columns, axis=1)
+    originals = ~examples.is_copy[sample]
+    speakers = np.unique(examples.speakers[sample], return_inverse=True)[1]
+    inner_folds = examples.inner_fold[sample]
+
+    groups = speakers if speakers.max() + 1 >= FEWEST_GROUPS else inner_folds
+    residuals = _held_out_residuals(features, groups % SPEAKER_FOLDS, originals)
+    usual = np.median(residuals)
+    spread = max(residuals.std(), LEAST_SPREAD)
+    medians = [np.median(residuals[groups[originals] == group]) for group in np.unique(groups[originals])]
+    calibrated_at = usual
+    if len(np.unique(examples.corpora)) > 1:
+        calibrated_at = np.median(_held_out_residuals(features, inner_folds, originals))
+    numbers = (usual, max(np.std(medians) / spread, LEAST_SPEAKER_SPREAD), spread, (calibrated_at - usual) / spread)
+    return Familiarity(columns, *_Subspace.fit(features), *map(np.array, numbers))
+
+
+def _evenly(count: int, most: int) -> IntArray:
+    """Return up to `most` of `count` places. Steps of the golden ratio fall in with no period of a table."""
+    if count <= most:
+        return np.arange(count)
+    return np.unique((np.arange(most) * (np.sqrt(5) - 1) / 2 % 1 * count).astype(np.int64))
+
+
+def _held_out_residuals(features: FloatArray, folds: IntArray, wanted: np.ndarray) -> FloatArray:
+    residuals = np.zeros(len(features))
+    for fold in np.unique(folds[wanted & (folds >= 0)]):
+        scored = wanted & (folds == fold)
+        residuals[scored] = _Subspace.fit(features[folds != fold]).log_residuals(features[scored])
+    return residuals[wanted & (folds >= 0)]
+
+
+class _Subspace(NamedTuple):
+    mean: FloatArray
+    scale: FloatArray
+    directions: FloatArray
+
+    @classmethod
+    def fit(cls, features: FloatArray) -> "_Subspace":
+        """Approach the leading principal axes by subspace iteration, from evenly spaced rows."""
+        mean, scale = Scaling.fit(features)
+        standard = standardised(features, mean, scale)
+        count = min(DIRECTIONS, min(standard.shape) // PER_DIRECTION)
+        axes = standard[_evenly(len(standard), count)].T
+        for _ in range(2):
+            axes = np.linalg.qr(standard.T @ (standard @ axes)).Q
+        return cls(mean, scale, np.ascontiguousarray(axes.T))
+
+    def log_residuals(self, features: FloatArray) -> FloatArray:
+        standard = np.ascontiguousarray(standardised(features, self.mean, self.scale), np.float64)
+        # A matrix product would round differently for each size of batch.
+        along = np.einsum("...f,df->...d", standard, self.directions.astype(np.float64))
+        whole = np.mean(standard**2, axis=-1) + 1e-3
+        left_over = whole - np.sum(along**2, axis=-1) / len(self.mean)
+        return np.log(left_over) - EXTREMITY_DISCOUNT * np.log(whole)

@@ -12,11 +12,11 @@ from vocalsift.base.arrays import Arrays, FloatArray, IntArray
 from vocalsift.models.calibration import calibrated_loss, stretched_loss
 from vocalsift.models.examples import Examples, Rows
 from vocalsift.models.projection import Standardised, blocks, principal_components, standardised
-from vocalsift.models.sums import Design, Sums
+from vocalsift.models.sums import Design, Problem, Solution, Sums
 from vocalsift.selection.scaling import Scaling
 
 # How far the covariance moves toward a multiple of the identity.
-SHRINKAGES = (0.05, 0.25, 0.5, 0.75, 0.9)
+SHRINKAGES = (0.03, 0.3, 0.6, 0.8, 0.9)
 
 
 class Linear(NamedTuple):
@@ -70,7 +70,7 @@ def validate_linear(rows: Rows, examples: Examples, *, components: int) -> Valid
     scores = np.zeros((len(SHRINKAGES), rows.shape[0], max(examples.n_labels, 1)))
     for fold in members.keys() - {-1}:
         training = design.problem(total - sums[fold]).among(len(mean))
-        solutions = [training.solve(shrinkage) for shrinkage in SHRINKAGES]
+        solutions = [_solved(training, shrinkage) for shrinkage in SHRINKAGES]
         for numbers in blocks(members[fold]):
             held_out = reduced[numbers].astype(np.float64)
             scores[:, numbers] = [held_out @ weights + bias for weights, bias in solutions]
@@ -78,7 +78,7 @@ def validate_linear(rows: Rows, examples: Examples, *, components: int) -> Valid
     calibrations = [calibrate(candidate, examples) for candidate in scores]
     best = int(np.argmin([calibration.loss for calibration in calibrations]))
     factor, offset, loss = calibrations[best]
-    weights, bias = design.problem(total).among(len(mean)).solve(SHRINKAGES[best])
+    weights, bias = _solved(design.problem(total).among(len(mean)), SHRINKAGES[best])
     name = f"{'LDA' if examples.n_labels else 'ridge'}, shrinkage {SHRINKAGES[best]}"
     model = Linear(mean, scale, to_features(weights) * factor, bias * factor + offset, np.array(name))
     return Validated(model, (scores[best] * factor + offset) * (examples.inner_fold >= 0)[:, None], loss)
@@ -112,3 +112,16 @@ def migrated(arrays: Arrays, n_features: int) -> Linear:
 def _summed(rows: Rows, design: Design, numbers: IntArray) -> Sums:
     parts = (Sums.of(rows[block].astype(np.float64), design[block]) for block in blocks(numbers))
     return sum(parts, next(parts))
+
+
+def _solved(problem: Problem, shrinkage: float) -> Solution:
+    """Put a discriminant's scores in units of their spread within a label.
+
+    Its own logits grow with how well its training rows separate, so one temperature would not suit both
+    the folds and the final model, least of all where each fold is another corpus.
+    """
+    solution = problem.solve(shrinkage)
+    if solution.weights.shape[1] == 1:
+        return solution
+    spread = np.sqrt(np.mean(np.sum(solution.weights * problem.directions, axis=0))) + 1e-9
+    return Solution(solution.weights / spread, solution.bias / spread)

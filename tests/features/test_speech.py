@@ -72,7 +72,13 @@ def test_a_margin_keeps_the_pauses_and_their_loud_frames_but_no_bump():
 
 
 def test_an_offset_is_removed():
-    assert_allclose(isolated(sentence() + 0.03).signal, isolated(sentence()).signal, atol=1e-6)
+    clean = isolated(sentence()).signal
+    assert_allclose(isolated(sentence() + 0.03).signal, clean - clean.mean(), atol=1e-6)
+
+
+def test_clean_speech_keeps_its_samples_to_the_last_bit():
+    part = isolated(sentence())
+    assert_array_equal(part.signal, sentence().astype(np.float32)[part.first_frame * HOP :][: len(part.signal)])
 
 
 @pytest.mark.parametrize("place", [0, 3001, 7500, 9000])
@@ -108,6 +114,15 @@ def test_hum_is_subtracted(mains, drift, harmonics, share):
     part = isolated(clean + hum, margin=60)
     remaining = part.signal - clean[: len(part.signal)]
     assert remaining.std() < 0.03 * hum.std()
+
+
+@pytest.mark.parametrize("mains", [50, 60, 100, 120])
+@pytest.mark.parametrize("text", ["mark", "zero", "gain"])
+def test_hum_is_subtracted_from_a_single_word(text, mains):
+    clean = word("loud", "a", text)
+    hum = sounds.hum(len(clean), mains, 0.05 * np.abs(clean).max())
+    part = isolated(clean + hum, margin=60)
+    assert (part.signal - clean[: len(part.signal)]).std() < 0.1 * hum.std()
 
 
 def test_hum_that_fills_only_a_pause_is_no_part_of_the_speech():
@@ -183,4 +198,4 @@ def test_long_speech_is_cleaned_slice_by_slice_to_the_same_samples(monkeypatch):
 def test_the_peak_of_clean_speech_is_its_files(corpora):
     for file in sorted(corpora.glob("emodb4/*.wav"))[::5]:
         samples = soundfile.read(file)[0]
-        assert found(samples).peak == pytest.approx(np.abs(samples).max(), rel=0.01)
+        assert found(samples).peak == pytest.approx(np.abs(samples).max(), rel=0.005)

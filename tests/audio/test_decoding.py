@@ -1,34 +1,32 @@
+import os
 import struct
-import sys
 from pathlib import Path
 
 import av
 import numpy as np
 import pytest
+import scipy.signal
+import soundfile
 import soxr
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from support.signals import vowel, write
-from vocalsift import Refusal, frame_features
+from support.encoding import encode
+from support.signals import tone, vowel, write
+from vocalsift.audio import ffmpeg, readers
 from vocalsift.audio import signals as audio
-from vocalsift.audio.signals import read_audio
+from vocalsift.audio.decoding import opened
+from vocalsift.audio.signals import array_audio, file_rate, read_audio, read_segments
+from vocalsift.base.errors import Refusal
 
-INTEGERS = (vowel(seconds=2) * 32768).astype(np.int16)
+INTEGERS = (vowel(np.linspace(100, 160, 32000), seconds=2) * 32768).astype(np.int16)
 SAMPLES = INTEGERS / 32768
 
 
-def pitch_of(path):
-    signal, rate, _ = read_audio(path)
-    return frame_features(signal, rate)["f0"].median()
-
-
-def write_m4a(path):
-    with av.open(str(path), "w", options={"movflags": "faststart"}) as container:
-        stream = container.add_stream("aac", rate=16000, layout="mono")
-        frame = av.AudioFrame.from_ndarray(SAMPLES[None].astype(np.float32), "fltp", "mono")
-        frame.sample_rate = 16000
-        container.mux([*stream.encode(frame), *stream.encode(None)])
-    return Path(path)
+def likeness(signal):
+    """The correlation with SAMPLES at the best delay."""
+    return scipy.signal.correlate(signal, SAMPLES).max() / np.linalg.norm(signal) / np.linalg.norm(SAMPLES)
 
 
 def write_shorten(path):
@@ -50,6 +48,60 @@ def write_shorten(path):
     header = f"NIST_1A\n   1024\n{fields}end_head\n"
     Path(path).write_bytes(header.encode().ljust(1024) + b"ajkg\x02" + int(bits, 2).to_bytes(len(bits) // 8))
     return Path(path)
+
+
+def by_sndfile(**options):
+    return lambda path: write(path, INTEGERS, **options)
+
+
+def by_ffmpeg(*arguments, **options):
+    return lambda path: encode(path, SAMPLES, *arguments, **options)
+
+
+WRITERS = {
+    "a.wav": by_sndfile(),
+    "a.flac": by_sndfile(),
+    "a.sph": by_sndfile(format="NIST"),
+    "a.aiff": by_sndfile(),
+    "a.au": by_sndfile(),
+    "a.w64": by_sndfile(),
+    "a.caf": by_sndfile(),
+    "a.mp3": by_sndfile(),
+    "a.ogg": by_sndfile(),
+    "a.opus": by_sndfile(format="OGG", subtype="OPUS"),
+    "shorten.sph": write_shorten,
+    "piped.flac": by_ffmpeg(16000, "flac", "flac", piped=True),
+    "piped.mp3": by_ffmpeg(44100, "mp3", "libmp3lame", piped=True),
+    "phone.m4a": by_ffmpeg(44100, "mp4", "aac"),
+    "streaming.m4a": by_ffmpeg(16000, "mp4", "aac", movflags="faststart"),
+    "lossless.m4a": by_ffmpeg(16000, "ipod", "alac", movflags="faststart"),
+    "a.aac": by_ffmpeg(16000, "adts", "aac"),
+    "safari.mp4": by_ffmpeg(16000, "mp4", "aac", piped=True, movflags="empty_moov", frag_duration="500000"),
+    "video.mp4": by_ffmpeg(16000, "mp4", "aac", video=4, movflags="faststart"),
+    "video.mkv": by_ffmpeg(16000, "matroska", "aac", video=4),
+    "a.webm": by_ffmpeg(48000, "webm", "libopus"),
+    "browser.webm": by_ffmpeg(48000, "webm", "libopus", piped=True),
+    "browser.wav": by_ffmpeg(48000, "webm", "libopus", piped=True),
+}
+# Cut between two frames, these are whole files of a shorter recording.
+WITHOUT_LENGTH = {"a.ogg", "a.opus", "piped.flac", "piped.mp3", "a.aac", "safari.mp4", "browser.webm", "browser.wav"}
+CHECKSUMMED = ["a.flac", "piped.flac", "a.ogg", "a.opus"]
+fuzzing = settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    """The bytes and the signal of each kind of file."""
+    paths = {name: writer(tmp_path_factory.mktemp("whole") / name) for name, writer in WRITERS.items()}
+    return {name: (path.read_bytes(), read_audio(path).signal) for name, path in paths.items()}
+
+
+def signal_or_none(name, content):
+    Path(name).write_bytes(content)
+    try:
+        return read_audio(name).signal
+    except Refusal:
+        return None
 
 
 @pytest.mark.parametrize(
@@ -84,28 +136,139 @@ def test_lossless_formats_give_the_same_samples(name, options, channels):
 def test_other_codecs_and_rates_are_read_and_resampled(name, rate, options):
     path = write(name, soxr.resample(SAMPLES, 16000, rate), rate, **options)
     assert read_audio(path).rate == (8000 if rate == 8000 else 16000)
-    assert pitch_of(path) == pytest.approx(120, rel=0.01)
+    assert file_rate(path) == rate
+    assert likeness(read_audio(path, 16000).signal) > 0.98
 
 
-def test_m4a_and_shorten_are_read_with_pyav_and_name_the_extra_without(monkeypatch):
-    assert pitch_of(write_m4a("a.m4a")) == pytest.approx(120, rel=0.01)
-    assert_array_equal(read_audio(write_shorten("a.sph")).signal, SAMPLES)
-    monkeypatch.setitem(sys.modules, "av", None)
-    for name in ("a.m4a", "a.sph"):
-        with pytest.raises(Refusal, match="'av' extra"):
-            read_audio(name)
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_kind_of_file_is_read_to_its_end(whole, name):
+    _, signal = whole[name]
+    assert 2 <= len(signal) / 16000 < 2.15
+    assert likeness(signal) > 0.95
+
+
+@pytest.mark.parametrize("name", ["shorten.sph", "piped.flac", "lossless.m4a"])
+def test_lossless_files_that_need_ffmpeg_give_the_same_samples(whole, name):
+    content, signal = whole[name]
+    assert_array_equal(signal, SAMPLES)
+    Path(name).write_bytes(content)
+    with opened(name) as reader:
+        assert reader.encoding == (16000, 1, "lossless")
+
+
+@pytest.mark.parametrize("name", ["a.mp3", "a.ogg", "a.opus"])
+def test_what_libsndfile_reads_whole_keeps_its_samples(name):
+    path = WRITERS[name](name)
+    assert_array_equal(read_audio(path).signal, soundfile.SoundFile(path).read(dtype="float32"))
+
+
+@pytest.mark.parametrize("name", ["a.mp3", "a.ogg"])
+@pytest.mark.parametrize("length", [800, 6116])
+def test_a_lossy_file_of_a_few_frames_is_whole(name, length):
+    assert read_audio(write(name, SAMPLES[:length])).source.length == length
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_file_that_is_cut_short_is_refused(whole, name):
+    content, _ = whole[name]
+    Path(name).write_bytes(content[: len(content) * 2 // 3 + 1])
+    with pytest.raises(Refusal, match="cut short"):
+        read_audio(name)
+
+
+@pytest.mark.parametrize("name", WRITERS)
+@fuzzing
+@given(share=st.floats(0, 0.99))
+def test_a_file_cut_anywhere_is_refused_or_has_lost_nothing_that_it_promised(whole, name, share):
+    content, expected = whole[name]
+    signal = signal_or_none(name, content[: int(share * len(content))])
+    if signal is not None and name in WITHOUT_LENGTH:
+        settled = max(len(signal) - 400, 0)  # the resampler's last samples hear the end
+        assert_allclose(signal[:settled], expected[:settled], atol=0.01)
+    elif signal is not None:
+        assert_array_equal(signal, expected)
+
+
+@pytest.mark.parametrize("name", WRITERS)
+@fuzzing
+@given(share=st.floats(0, 1), in_header=st.booleans(), junk=st.binary(min_size=1, max_size=8))
+def test_a_damaged_file_is_refused_or_gives_sound_samples(whole, name, share, in_header, junk):
+    content, expected = whole[name]
+    at = int(share * 100) if in_header else 100 + int(share * (len(content) - 110))
+    signal = signal_or_none(name, content[:at] + junk + content[at + len(junk) :])
+    if signal is not None:
+        assert np.isfinite(signal[:]).all()
+        if name in CHECKSUMMED and not in_header:
+            assert_array_equal(signal, expected)
+
+
+def id3_tag(size):
+    """An ID3v2 tag that holds only padding, and states its size in four bytes of seven bits."""
+    return b"ID3\x03\0\0" + bytes(size >> shift & 127 for shift in (21, 14, 7, 0)) + bytes(size)
+
+
+def test_an_mp3_whose_rate_varies_is_read_whole_without_a_stated_length():
+    loud_then_quiet = np.r_[np.random.default_rng(0).uniform(-0.5, 0.5, 8000), tone(200, seconds=3, amplitude=0.01)]
+    content = write("a.mp3", loud_then_quiet).read_bytes()
+    Path("a.mp3").write_bytes(content[content.index(b"\xff\xf3", 4) :])  # without the frame that states it
+    assert soundfile.info("a.mp3").duration < 3
+    assert read_audio("a.mp3").source.seconds == pytest.approx(3.5, abs=0.15)
+
+
+@pytest.mark.parametrize("name", ["a.mp3", "piped.mp3"])
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [(id3_tag(2_000_000), b""), (b"", b"TAG" + b"Informal".ljust(125)), (b"", bytes(700))],
+    ids=["picture", "title", "padding"],
+)
+def test_tags_neither_spoil_an_mp3_nor_hide_a_cut(whole, name, before, after):
+    content, expected = whole[name]
+    assert_allclose(signal_or_none(name, before + content + after), expected, atol=1e-5)
+    assert signal_or_none(name, before + content[: len(content) // 2 + 1]) is None
+
+
+@pytest.mark.parametrize("name", ["a.ogg", "a.opus"])
+def test_an_ogg_file_needs_no_last_page(whole, name):
+    content, expected = whole[name]
+    signal = signal_or_none(name, content[: content.rindex(b"OggS")])
+    assert len(signal) > 15000
+    assert np.corrcoef(signal[:15000], expected[:15000])[0, 1] > 0.98
+
+
+@pytest.mark.parametrize("name", ["a.mp3", "a.ogg"])
+def test_files_joined_end_to_end_are_read_to_the_last(whole, name):
+    assert len(signal_or_none(name, 2 * whole[name][0])) / 16000 == pytest.approx(4, abs=0.2)
+
+
+def test_a_video_without_sound_is_refused():
+    with av.open("mute.mp4", "w") as container:
+        stream = container.add_stream("mpeg4", rate=5, width=32, height=32)
+        picture = av.VideoFrame.from_ndarray(np.zeros((32, 32, 3), np.uint8))
+        container.mux([*stream.encode(picture), *stream.encode(None)])
+    with pytest.raises(Refusal, match="no sound track"):
+        read_audio("mute.mp4")
 
 
 @pytest.mark.parametrize(
-    "name", ["a.wav", "a.flac", "a.sph", "a.ogg", "a.mp3", "a.aiff", "a.au", "a.w64", "a.caf", "a.m4a", "shorten.sph"]
+    ("name", "text"),
+    [
+        ("list.mp4", "ffconcat version 1.0\nfile other.aac\n"),
+        ("list.m3u8", "#EXTM3U\n#EXT-X-TARGETDURATION:3\n#EXTINF:2,\nother.aac\n#EXT-X-ENDLIST\n"),
+    ],
 )
-def test_a_file_that_is_cut_short_is_refused(name):
-    writers = {"a.m4a": write_m4a, "shorten.sph": write_shorten, "a.sph": lambda n: write(n, SAMPLES, format="NIST")}
-    path = writers.get(name, lambda n: write(n, np.tile(SAMPLES, 5)))(name)
-    assert read_audio(path).source.seconds >= 2
-    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
-    with pytest.raises(Refusal, match=r"cut short|damaged"):
-        read_audio(path)
+def test_a_playlist_is_not_followed(name, text):
+    WRITERS["a.aac"]("other.aac")
+    Path(name).write_text(text)
+    with av.open(name) as unguarded:
+        assert next(unguarded.decode(audio=0)).samples
+    with pytest.raises(Refusal, match="not audio"):
+        read_audio(name)
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.mp3", "a.aiff", "phone.m4a"])
+def test_a_name_need_not_be_utf8(whole, name):
+    content, expected = whole[name]
+    assert_array_equal(signal_or_none(os.fsdecode(b"\xe4rger-") + name, content), expected)
 
 
 def with_data_size(size):
@@ -117,8 +280,9 @@ def with_data_size(size):
     ("content", "cause"),
     [
         (lambda: b"", "empty"),
-        (lambda: with_data_size(64000)[:44], "cut short"),
-        (lambda: with_data_size(0), "no samples"),
+        (lambda: with_data_size(64000)[:44], "no samples"),
+        (lambda: with_data_size(64000)[:-200], "cut short"),
+        (lambda: write("i.wav", INTEGERS.astype(float), subtype="FLOAT").read_bytes(), "divide them by 32768"),
         (lambda: b"version https://git-lfs.github.com/spec/v1\noid sha256:00\n", "Git LFS"),
         (lambda: b"these are my notes\n" * 50, "not audio"),
         (lambda: write("n.wav", np.r_[SAMPLES, np.nan], subtype="FLOAT").read_bytes(), "NaN"),
@@ -131,9 +295,62 @@ def test_broken_files_are_refused_with_the_cause(content, cause):
         read_audio("a.wav")
 
 
-def test_a_streamed_wav_is_sound():
-    Path("a.wav").write_bytes(with_data_size(0xFFFFFFFF))
-    assert_array_equal(read_audio("a.wav").signal, SAMPLES)
+@pytest.mark.parametrize("size", [0xFFFFFFFF, 0x7FFFFFFF, 0, 64044, 16000], ids=str)
+def test_a_wav_is_read_whole_if_its_size_is_unknown_sloppy_or_out_of_date(size):
+    assert_array_equal(signal_or_none("a.wav", with_data_size(size)), SAMPLES)
+
+
+def test_metadata_is_neither_heard_nor_hides_a_cut():
+    content = with_data_size(64000)
+    assert_array_equal(signal_or_none("a.wav", content + id3_tag(5000)), SAMPLES)
+    chunks = b"".join(b"JUNK" + struct.pack("<I", 4) + bytes(4) for _ in range(500))
+    long = content[:4] + struct.pack("<I", 64036 + len(chunks)) + content[8:36] + chunks + content[36:]
+    assert_array_equal(signal_or_none("a.wav", long), SAMPLES)
+    assert signal_or_none("a.wav", long[:-20000]) is None
+
+
+def test_channels_in_opposite_phase_do_not_cancel_and_others_are_averaged():
+    assert_array_equal(read_audio(write("a.wav", np.c_[INTEGERS, -INTEGERS])).signal, SAMPLES)
+    assert_array_equal(array_audio([SAMPLES, -SAMPLES], 16000).signal, SAMPLES)
+    other = tone(333, seconds=2)
+    assert_allclose(array_audio([SAMPLES, other], 16000).signal, (SAMPLES + other) / 2, atol=1e-7)
+
+
+def test_an_array_of_16_bit_values_as_floats_is_refused():
+    with pytest.raises(Refusal, match="divide them by 32768"):
+        array_audio(INTEGERS / 100, 16000)
+    assert array_audio(3 * SAMPLES, 16000).source.peak == pytest.approx(1.5, rel=0.01)
+
+
+@pytest.mark.parametrize("own_rate", [16000, 44100])
+def test_a_band_keeps_what_is_below_it_and_removes_what_is_above(own_rate):
+    both = tone(4400, rate=own_rate) + tone(5050, rate=own_rate)
+    signal = array_audio(both, own_rate, 16000, band=5000).signal
+    assert_allclose(signal[1000:15000], tone(4400)[1000:15000], atol=1e-3)
+
+
+SPANS = [(None, 0.4), (0.25, 1.5), (0.3, 0.5), (1.75, None), (0.1, 0.2)]
+
+
+@pytest.mark.parametrize("name", ["a.flac", "a.mp3", "a.opus", "streaming.m4a", "shorten.sph"])
+def test_segments_are_slices_of_the_whole(whole, name, monkeypatch):
+    content, expected = whole[name]
+    Path(name).write_bytes(content)
+    # So little is kept that the last span makes the decoder start again.
+    monkeypatch.setattr(readers, "KEPT", 100)
+    monkeypatch.setattr(ffmpeg, "SAMPLES_PER_BLOCK", 3000)
+    for (start, end), segment in zip(SPANS, read_segments(name, SPANS, 16000), strict=True):
+        assert_array_equal(segment.signal, expected[round(16000 * (start or 0)) : end and round(16000 * end)])
+        assert_array_equal(segment.signal, read_audio(name, 16000, start, end).signal)
+
+
+def test_overlapping_segments_decode_a_file_once(monkeypatch):
+    path = WRITERS["streaming.m4a"]("a.m4a")
+    passes, blocks = [], ffmpeg._blocks
+    monkeypatch.setattr(ffmpeg, "_blocks", lambda *arguments: passes.append(1) or blocks(*arguments))
+    monkeypatch.setattr(ffmpeg, "SAMPLES_PER_BLOCK", 1000)
+    assert len(list(read_segments(path, [(step / 10, step / 10 + 0.5) for step in range(15)], 16000))) == 15
+    assert len(passes) == 1
 
 
 def test_start_and_end_cut_and_are_checked():

@@ -1,5 +1,7 @@
 """How much of the band a recording really has. Resamplers and codecs leave a cliff in the spectrum."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -14,9 +16,20 @@ LOWEST_CLIFF_HZ = 3000
 # The level before a cliff is the mean over these cells below its foot, which leaves room for the filter's slope.
 FARTHEST_BELOW, NEAREST_BELOW = 10, 5
 CLIFF_DB = 35
-# A recording goes on past another's cliff if it falls by less than this there, and stays this far above that foot.
-GOES_ON_DB = 25
-PAST_CELLS = 2
+# Two cells past the lowest cliff, a recording has clearly ended if it fell by this much, and clearly goes on if it did
+# not and is this far above that cliff's foot.
+PAST_CELLS, CLEAR_DB = 2, 25
+# A smaller share than this may only be clipped.
+FEWEST_GOING_ON = 0.03
+
+
+class Cliff(NamedTuple):
+    """Where some recordings end while others go on. Quiet ones may show neither."""
+
+    hz: int
+    narrowest: int  # the position of a recording that has it
+    end_there: BoolArray
+    go_on: BoolArray
 
 
 def band_levels(power: FloatArray) -> bytes:
@@ -46,8 +59,14 @@ class Spectra:
         is_cliff = self.falls >= CLIFF_DB
         return CELL_HZ * np.where(is_cliff.any(axis=1), is_cliff.argmax(axis=1), self.n_cells)
 
-    def go_past(self, recording: int, hz: int) -> BoolArray:
-        """Return which recordings have sound past the cliff that `recording` has at `hz`."""
-        cell = min(hz // CELL_HZ + PAST_CELLS, self.n_cells - 1)
-        is_above_foot = self.loudest_above[:, cell] > self.loudest_above[recording, cell] + GOES_ON_DB
-        return is_above_foot & (self.falls[:, cell] < GOES_ON_DB)
+    def lowest_cliff(self) -> Cliff | None:
+        """Return the lowest cliff, if the recordings differ in having it."""
+        cliffs = self.cliffs()
+        narrowest = int(cliffs.argmin())
+        hz = int(cliffs[narrowest])
+        if hz == self.n_cells * CELL_HZ:
+            return None
+        past = min(hz // CELL_HZ + PAST_CELLS, self.n_cells - 1)
+        end_there = self.falls[:, past] >= CLEAR_DB
+        go_on = ~end_there & (self.loudest_above[:, past] >= self.loudest_above[narrowest, past] + CLEAR_DB)
+        return Cliff(hz, narrowest, end_there, go_on) if go_on.mean() >= FEWEST_GOING_ON else None

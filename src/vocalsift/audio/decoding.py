@@ -56,7 +56,7 @@ def opened(path: str | Path) -> Iterator[Reader]:
 def _reader(sound: soundfile.SoundFile | None, file: BinaryIO, head: bytes) -> Reader:
     """Choose libsndfile wherever it reaches the end of the audio, and FFmpeg for the rest."""
     size = os.fstat(file.fileno()).st_size
-    is_stream = sound is not None and sound.format in ("MP3", "OGG")
+    is_stream = sound is not None and (sound.format == "OGG" or sound.subtype.startswith("MPEG"))
     if sound is not None and not is_stream and not sndfile.is_unfinished(sound, file, head, size):
         if sndfile.is_cut_short(sound, file, head, size):
             raise Refusal(CUT_SHORT)
@@ -67,10 +67,11 @@ def _reader(sound: soundfile.SoundFile | None, file: BinaryIO, head: bytes) -> R
     contents = ffmpeg.survey(file)
     if sound is not None and is_stream:
         # libsndfile guesses the length of an MP3 that states none, and stops after the first of several Ogg streams.
-        is_guess = sound.format == "MP3" and not contents.has_stated_length
+        is_ogg = sound.format == "OGG"
+        is_guess = not is_ogg and not contents.has_stated_length
         slack = 1 / sound.samplerate if is_guess else ffmpeg.PADDING_SECONDS
         has_right_length = abs(sound.frames / sound.samplerate - contents.seconds) < slack
-        if has_right_length and (sound.format == "MP3" or sndfile.finds_its_end(sound)):
+        if has_right_length and (not is_ogg or sndfile.finds_its_end(sound)):
             return sndfile.reader_of(sound)
     return ffmpeg.reader_of(file, contents)
 

@@ -26,7 +26,8 @@ from vocalsift.base.errors import Refusal
 FORMATS = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,eac3,flac,flv,matroska,mov,mp3,mpeg,mpegts,nistsphere,ogg,tta,w64,wav,wv"
 # Their packets are mere stretches of bytes, so a short last one means nothing.
 UNFRAMED = ("aiff", "au", "caf", "nistsphere", "w64", "wav")
-# They skip a page or cluster that is incomplete or fails its checksum, and only report an error.
+# They skip a page or cluster that is incomplete or fails its checksum, and only report an error. The length that
+# they state is no better sign, since browsers take it from a clock.
 SKIPPING = ("ogg", "matroska,webm")
 # They pass over a last page or frame that was cut, unless padding of the longest page's size completes it.
 PADDED = ("ogg", "mp3")
@@ -63,9 +64,10 @@ def survey(file: BinaryIO) -> Contents:
     view = Padded(file, LONGEST_PAGE if format_name in PADDED else 0)
     with _reported_errors() as errors, _opened(view) as container:
         seconds, end = _packet_times(container, view)
-    if format_name in SKIPPING and any(reporter == format_name for _, reporter, _ in errors):
-        raise Refusal(DAMAGED)
-    if stated and end and end < stated - PADDING_SECONDS:
+    if format_name in SKIPPING:
+        if any(reporter == format_name for _, reporter, _ in errors):
+            raise Refusal(DAMAGED)
+    elif stated and end and end < stated - PADDING_SECONDS:
         raise Refusal(CUT_SHORT)
     return Contents(encoding, seconds or stated or 0, stated is not None)
 
@@ -113,7 +115,7 @@ def _sound_track(container: InputContainer) -> av.AudioStream:
 def _encoding(container: InputContainer) -> Encoding:
     context = _sound_track(container).codec_context
     codec = context.codec
-    is_lossless = codec.lossless and context.format is not None and context.format.bits >= 16
+    is_lossless = codec.lossless and codec.name not in ("pcm_u8", "pcm_s8")
     return Encoding(context.sample_rate, context.channels, LOSSLESS if is_lossless else codec.canonical_name)
 
 

@@ -3,6 +3,7 @@
 import io
 from collections import deque
 from collections.abc import Callable, Iterator
+from pathlib import PurePath
 from typing import BinaryIO, NamedTuple, Protocol
 
 import numpy as np
@@ -76,7 +77,7 @@ class Sequential:
 
 
 class Padded:
-    """A nameless view of a file, with `padding` zero bytes after its end.
+    """A view of a file, with `padding` zero bytes after its end.
 
     Both libraries fit a length to the size of the file when the header promises more, or nothing. What they say of a
     padded file shows what the header really promises.
@@ -84,6 +85,8 @@ class Padded:
 
     def __init__(self, file: BinaryIO, padding: int = 0) -> None:
         self.file = file
+        # Where the first bytes leave the format open, FFmpeg goes by the ending. It learns nothing of the folder.
+        self.name = "recording" + PurePath(file.name).suffix.encode("ascii", "ignore").decode()
         self.size = file.seek(0, io.SEEK_END)
         self.padded_size = self.size + padding
         self.position = 0

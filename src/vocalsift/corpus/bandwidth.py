@@ -8,8 +8,6 @@ from vocalsift.corpus.scanning import Utterance
 
 # The share of the band below a filter's cliff that the filter leaves as it was.
 INTACT = 0.9
-# Sources differ if this share of the utterances go past the lowest cliff. Fewer may just be clipped.
-GO_PAST = 0.03
 
 
 class Bandwidth(NamedTuple):
@@ -31,18 +29,14 @@ def common_bandwidth(utterances: list[Utterance], asked_rate: int | None) -> Ban
     else:
         notes = [f"Analysed at {rate} Hz, as no file has less."]
 
-    spectra = Spectra([one.sound.band_levels for one in utterances], rate)
-    cliffs = spectra.cliffs()
-    narrowest = int(cliffs.argmin())
-    cliff = int(cliffs[narrowest])
-    if cliff < rate / 2 and spectra.go_past(narrowest, cliff).mean() >= GO_PAST:
-        cause = f"{utterances[narrowest].recording.title} has nothing above {cliff} Hz"
+    if cliff := Spectra([one.sound.band_levels for one in utterances], rate).lowest_cliff():
+        band = int(round(INTACT * cliff.hz, -2))
+        cause = f"{utterances[cliff.narrowest].recording.title} has nothing above {cliff.hz} Hz"
     elif rate in rates and len(rates) > 1:
-        cliff, cause = rate // 2, "only some files are resampled"
+        band = round(INTACT * rate / 2)
+        cause = "only some files are resampled"
     else:
         return Bandwidth(rate, None, notes)
-
-    band = int(round(INTACT * cliff, -2))
     if not asked_rate and rate > NARROW_RATE >= 2 * band:
         rate = NARROW_RATE
         band = min(band, round(INTACT * rate / 2))

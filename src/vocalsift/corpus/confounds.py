@@ -2,10 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 
+from vocalsift.audio.bands import Spectra
 from vocalsift.audio.readers import Encoding
+from vocalsift.audio.signals import analysis_rate
 from vocalsift.base.arrays import BoolArray
 from vocalsift.corpus.scanning import Utterance
 
@@ -23,12 +27,21 @@ PROPERTIES: dict[str, Callable[[Encoding], str]] = {
 }
 
 
-def encoding_confounds(utterances: list[Utterance], target: str, numeric: bool) -> Iterator[str]:
-    """Yield a sentence for each property of the files that goes with the target in one corpus."""
+def encoding_confounds(utterances: list[Utterance], target: str, numeric: bool) -> list[str]:
+    """Return a sentence for each property of the files that goes with the target in one corpus."""
+    found = []
     for noun, value_of in PROPERTIES.items():
         values = np.array([value_of(one.sound.encoding) for one in utterances])
         if len(set(values)) > 1 and (example := _association(values, _classes(utterances, target, numeric))):
-            yield f"the {noun} gives the {target} away: {example}"
+            found.append(f"the {noun} gives the {target} away: {example}")
+    # Files that were converted to one format still show what they went through, and a codec leaves more than a cliff.
+    rate = analysis_rate(min(one.sound.encoding.rate for one in utterances))
+    if not found and (cliff := Spectra([one.sound.band_levels for one in utterances], rate).lowest_cliff()):
+        is_clear = cliff.end_there | cliff.go_on
+        values = np.where(cliff.end_there, f"empty above {cliff.hz} Hz", f"wider than {cliff.hz} Hz")[is_clear]
+        if example := _association(values, _classes(list(compress(utterances, is_clear)), target, numeric)):
+            found.append(f"the bandwidth gives the {target} away, as after another codec or resampler: {example}")
+    return found
 
 
 def _classes(utterances: list[Utterance], target: str, numeric: bool) -> dict[str, BoolArray]:
@@ -41,7 +54,7 @@ def _classes(utterances: list[Utterance], target: str, numeric: bool) -> dict[st
     return {f"with {target} up to {cut:g}": numbers <= cut for cut in cuts}
 
 
-def _association(values: np.ndarray, classes: dict[str, BoolArray]) -> str | None:
+def _association(values: NDArray[np.str_], classes: dict[str, BoolArray]) -> str | None:
     """Describe the widest gap between a class and the rest in how often a value occurs, if it is beyond chance."""
     distinct = np.unique(values)
     found = []

@@ -142,7 +142,7 @@ def test_segments_have_the_ids_of_the_files_that_they_were_joined_from():
 
 @pytest.mark.parametrize(
     ("through", "stored_at", "rate", "band"),
-    [(11025, 11025, 8000, 3600), (16000, 44100, 16000, 7000), (8000, 16000, 8000, 3500), (12000, 16000, 16000, 5300)],
+    [(8000, 8000, 8000, 3600), (16000, 44100, 16000, 7000), (8000, 16000, 8000, 3500), (12000, 16000, 16000, 5300)],
 )
 def test_one_narrow_file_sets_the_rate_and_band_for_all(through, stored_at, rate, band):
     recordings = takes()

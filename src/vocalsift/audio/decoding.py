@@ -61,6 +61,8 @@ def _reader(sound: soundfile.SoundFile | None, file: BinaryIO, head: bytes) -> R
         if sndfile.is_cut_short(sound, file, head, size):
             raise Refusal(CUT_SHORT)
         return sndfile.reader_of(sound)
+    if sound is None and head.startswith(b"caff") and sndfile.promised_bytes(file):
+        raise Refusal(CUT_SHORT)  # as libsndfile opens it only when padded, and FFmpeg would not notice
 
     from vocalsift.audio import ffmpeg
 

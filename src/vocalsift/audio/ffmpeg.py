@@ -69,7 +69,8 @@ def survey(file: BinaryIO) -> Contents:
             raise Refusal(DAMAGED)
     elif stated and end and end < stated - PADDING_SECONDS:
         raise Refusal(CUT_SHORT)
-    return Contents(encoding, seconds or stated or 0, stated is not None)
+    # FFmpeg drops a damaged frame of FLAC, but the later ones keep their times.
+    return Contents(encoding, (end if format_name == "flac" else seconds) or stated or 0, stated is not None)
 
 
 def reader_of(file: BinaryIO, contents: Contents) -> Reader:
@@ -154,13 +155,14 @@ def _whole_packets(container: InputContainer, view: Padded) -> Iterator[av.Packe
 
 
 def _blocks(file: BinaryIO, contents: Contents) -> Iterator[FloatArray]:
-    rate, channels, _ = contents.encoding
+    rate, channels, codec = contents.encoding
+    slack = 1 / rate if codec == LOSSLESS else PADDING_SECONDS
     length = 0
     with _opened(Padded(file)) as container:
         for frame in _float_frames(container, contents.encoding):
             length += frame.samples
             yield np.asarray(frame.to_ndarray(), np.float32).reshape(-1, channels)
-        if container.format.name in COUNTED and length / rate < contents.seconds - PADDING_SECONDS:
+        if container.format.name in COUNTED and length / rate < contents.seconds - slack:
             raise Refusal(DAMAGED)
 
 

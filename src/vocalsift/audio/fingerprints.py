@@ -25,8 +25,10 @@ SMOOTHING = np.hanning(13)[1:-1].astype(np.float32)
 # An anchor is the loudest cell within this many, and within 25 dB of the loudest of all.
 REACH = 8
 QUIETEST = 10 ** (-25 / 10)
-# The spectra of clicks and beeps are smooth, and so all alike. Those of speech turn at most steps.
+# Clicks and beeps may be the same in every recording, and are no anchors. The spectrum of a click seldom turns between
+# rising and falling, and that of a beep has nearly all of its power in a few bins.
 FEWEST_TURNS = 64
+BEEP_BINS, BEEP_SHARE = 12, 0.98
 # A fingerprint is the recording's length in ms as four bytes, and then one of these for each anchor.
 ANCHOR = np.dtype([("ms", "<u4"), ("bits", "u1", BITS // 8)])
 
@@ -73,11 +75,13 @@ class Fingerprinter:
         spectra = _spectra(block, self.rate, positions)
         steps = spectra[:, FIRST_BIN : FIRST_BIN + BITS + 1]
         rises = steps[:, 1:] > steps[:, :-1]
-        turns = (rises[:, 1:] != rises[:, :-1]).sum(axis=1)
+        is_click = (rises[:, 1:] != rises[:, :-1]).sum(axis=1) < FEWEST_TURNS
+        powers = np.sort(steps) ** 2
+        is_beep = powers[:, -BEEP_BINS:].sum(axis=1) > BEEP_SHARE * powers.sum(axis=1)
         records = np.empty(len(positions), ANCHOR)
         records["ms"] = 1000 * (self.length + positions) // self.rate
         records["bits"] = np.packbits(rises, axis=1)
-        self.records += records[turns >= FEWEST_TURNS].tobytes()
+        self.records += records[~(is_click | is_beep)].tobytes()
         self.power += np.einsum("ij,ij->j", spectra, spectra)
         self.n_anchors += len(positions)
         self.length += len(block)

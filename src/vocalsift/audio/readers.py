@@ -61,7 +61,8 @@ class Sequential:
             self.kept.append((self.position, block))
             self.position += len(block)
             refuse_if_too_long(self.position / self.encoding.rate)
-            while len(self.kept) > 1 and self.kept[1][0] < self.position - KEPT // self.encoding.channels:
+            earliest_needed = min(first, self.position - KEPT // self.encoding.channels)
+            while len(self.kept) > 1 and self.kept[1][0] <= earliest_needed:
                 self.kept.popleft()
         pieces = [block[max(first - at, 0) : last - at] for at, block in self.kept if first - len(block) < at < last]
         return np.concatenate(pieces) if pieces else np.empty((0, self.encoding.channels), np.float32)

@@ -107,14 +107,20 @@ def is_cut_short(sound: soundfile.SoundFile, file: BinaryIO, head: bytes, size: 
         return count is not None and sound.frames < int(count[1])
     if sound.format == "W64":
         return size < int.from_bytes(head[16:24], "little") < UNKNOWN_LENGTH
-    try:
-        with soundfile.SoundFile(Padded(file, STREAMED_SIZE + size)) as padded:
-            promised: int = padded.frames
-    except soundfile.LibsndfileError:
-        return True
-    frame_bytes = _frame_bytes(sound)
+    promised = promised_bytes(file)
     slack = SLOPPY_BYTES if head.startswith(b"RIFF") else 0
-    return sound.frames * frame_bytes + slack < promised * frame_bytes <= STREAMED_SIZE - frame_bytes
+    return promised is not None and sound.frames * _frame_bytes(sound) + slack < promised
+
+
+def promised_bytes(file: BinaryIO) -> int | None:
+    """Return how much audio the header promises, or None if it does not say."""
+    try:
+        with soundfile.SoundFile(Padded(file, 2 * STREAMED_SIZE)) as padded:
+            frame_bytes = _frame_bytes(padded)
+            promised: int = padded.frames * frame_bytes
+    except soundfile.LibsndfileError:
+        return None
+    return promised if promised + frame_bytes <= STREAMED_SIZE else None
 
 
 def finds_its_end(sound: soundfile.SoundFile) -> bool:

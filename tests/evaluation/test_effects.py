@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
+
 from support.signals import vowel
 from support.voices import measured
-
 from vocalsift.base.errors import Refusal
 from vocalsift.evaluation.effects import OTHER_LABELS, holm, label_effects, number_effects
 from vocalsift.features.voice_names import NAMES, UNITS

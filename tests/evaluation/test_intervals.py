@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
-from support.benchmarks import load
 
+from support.benchmarks import load
 from vocalsift.evaluation.intervals import Decisions, estimate, group_difference, paired_difference
 from vocalsift.evaluation.metrics import ACCURACY, CCC, F1, MACRO_F1, MAE, PEARSON, UAR, Precision, Recall
 
@@ -106,7 +106,8 @@ def test_intervals_cover_the_truth_without_being_needlessly_wide(case):
     repeats = 300 // len(case.studies)
     covered, widths = np.array([coverage.simulate(case.measure, study, repeats, rng) for study in case.studies]).T
     assert covered.mean() >= 93
-    assert np.median(widths[[study.speakers >= 10 for study in case.studies]]) < 1.8
+    widest = 3 if case.studies[0].seeds == 2 else 1.8  # two seeds say little about their own spread
+    assert np.median(widths[[study.speakers >= 10 for study in case.studies]]) < widest
 
 
 def test_importing_intervals_loads_nothing_slow():

@@ -9,10 +9,10 @@ import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+
 from support.benchmarks import load
 from support.signals import tone, vowel
 from support.voices import cycles, measured, voicing_of
-
 from vocalsift.features import voice
 from vocalsift.features.voice_names import NAMES
 

@@ -26,7 +26,8 @@ from vocalsift.base.errors import Refusal
 FORMATS = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,eac3,flac,flv,matroska,mov,mp3,mpeg,mpegts,nistsphere,ogg,tta,w64,wav,wv"
 # Their packets are mere stretches of bytes, so a short last one means nothing.
 UNFRAMED = ("aiff", "au", "caf", "nistsphere", "w64", "wav")
-# They skip a page or cluster that is incomplete or fails its checksum, and only report an error.
+# They skip a page or cluster that is incomplete or fails its checksum, and only report an error. The length that
+# they state is no better sign, since browsers take it from a clock.
 SKIPPING = ("ogg", "matroska,webm")
 # They pass over a last page or frame that was cut, unless padding of the longest page's size completes it.
 PADDED = ("ogg", "mp3")
@@ -63,11 +64,13 @@ def survey(file: BinaryIO) -> Contents:
     view = Padded(file, LONGEST_PAGE if format_name in PADDED else 0)
     with _reported_errors() as errors, _opened(view) as container:
         seconds, end = _packet_times(container, view)
-    if format_name in SKIPPING and any(reporter == format_name for _, reporter, _ in errors):
-        raise Refusal(DAMAGED)
-    if stated and end and end < stated - PADDING_SECONDS:
+    if format_name in SKIPPING:
+        if any(reporter == format_name for _, reporter, _ in errors):
+            raise Refusal(DAMAGED)
+    elif stated and end and end < stated - PADDING_SECONDS:
         raise Refusal(CUT_SHORT)
-    return Contents(encoding, seconds or stated or 0, stated is not None)
+    # FFmpeg drops a damaged frame of FLAC, but the later ones keep their times.
+    return Contents(encoding, (end if format_name == "flac" else seconds) or stated or 0, stated is not None)
 
 
 def reader_of(file: BinaryIO, contents: Contents) -> Reader:
@@ -113,7 +116,7 @@ def _sound_track(container: InputContainer) -> av.AudioStream:
 def _encoding(container: InputContainer) -> Encoding:
     context = _sound_track(container).codec_context
     codec = context.codec
-    is_lossless = codec.lossless and context.format is not None and context.format.bits >= 16
+    is_lossless = codec.lossless and codec.name not in ("pcm_u8", "pcm_s8")
     return Encoding(context.sample_rate, context.channels, LOSSLESS if is_lossless else codec.canonical_name)
 
 
@@ -152,13 +155,14 @@ def _whole_packets(container: InputContainer, view: Padded) -> Iterator[av.Packe
 
 
 def _blocks(file: BinaryIO, contents: Contents) -> Iterator[FloatArray]:
-    rate, channels, _ = contents.encoding
+    rate, channels, codec = contents.encoding
+    slack = 1 / rate if codec == LOSSLESS else PADDING_SECONDS
     length = 0
     with _opened(Padded(file)) as container:
         for frame in _float_frames(container, contents.encoding):
             length += frame.samples
             yield np.asarray(frame.to_ndarray(), np.float32).reshape(-1, channels)
-        if container.format.name in COUNTED and length / rate < contents.seconds - PADDING_SECONDS:
+        if container.format.name in COUNTED and length / rate < contents.seconds - slack:
             raise Refusal(DAMAGED)
 
 

@@ -3,6 +3,7 @@
 import io
 from collections import deque
 from collections.abc import Callable, Iterator
+from pathlib import PurePath
 from typing import BinaryIO, NamedTuple, Protocol
 
 import numpy as np
@@ -60,7 +61,8 @@ class Sequential:
             self.kept.append((self.position, block))
             self.position += len(block)
             refuse_if_too_long(self.position / self.encoding.rate)
-            while len(self.kept) > 1 and self.kept[1][0] < self.position - KEPT // self.encoding.channels:
+            earliest_needed = min(first, self.position - KEPT // self.encoding.channels)
+            while len(self.kept) > 1 and self.kept[1][0] <= earliest_needed:
                 self.kept.popleft()
         pieces = [block[max(first - at, 0) : last - at] for at, block in self.kept if first - len(block) < at < last]
         return np.concatenate(pieces) if pieces else np.empty((0, self.encoding.channels), np.float32)
@@ -76,7 +78,7 @@ class Sequential:
 
 
 class Padded:
-    """A nameless view of a file, with `padding` zero bytes after its end.
+    """A view of a file, with `padding` zero bytes after its end.
 
     Both libraries fit a length to the size of the file when the header promises more, or nothing. What they say of a
     padded file shows what the header really promises.
@@ -84,6 +86,8 @@ class Padded:
 
     def __init__(self, file: BinaryIO, padding: int = 0) -> None:
         self.file = file
+        # Where the first bytes leave the format open, FFmpeg goes by the ending. It learns nothing of the folder.
+        self.name = "recording" + PurePath(file.name).suffix.encode("ascii", "ignore").decode()
         self.size = file.seek(0, io.SEEK_END)
         self.padded_size = self.size + padding
         self.position = 0

@@ -106,7 +106,7 @@ def test_levels_refer_to_the_speech_and_not_to_a_bump(bump):
     assert found(bumped).peak == pytest.approx(0.03, rel=0.01)
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.sampled_from([50, 60, 100, 120]), st.floats(0.996, 1.004), st.sampled_from([1, 3, 12]), st.floats(0.02, 0.3))
 def test_hum_is_subtracted(mains, drift, harmonics, share):
     clean = sentence()

@@ -87,17 +87,17 @@ def measure_cues(signal: Signal, rate: int, voicing: Voicing) -> Cues:
         rhythm=_root_mean_square(levels - _running_mean(levels)),
         abruptness=_decibels(spectra.bands.sum(), power.sum()),
         fading=_fading(voicing.power[spoken]),
-        filled=np.count_nonzero(voicing.f0) / len(spoken),
+        filled=_share(voicing.f0[spoken] > 0),
         calls=calls,
-        call_seconds=np.count_nonzero(strong) / calls * STEP / FRAME_RATE,
+        call_seconds=int(np.count_nonzero(strong)) / calls * STEP / FRAME_RATE,
         articulation=_root_mean_square(shapes - shapes.mean(axis=0)),
         resonance=_root_mean_square(shapes @ _without_parabola()),
         in_band=_decibels(spectra.bands[strong].sum(), spectra.whole[strong].sum()),
         first_formant=_decibels(bands[strong, FIRST_FORMANT].sum(), power[strong].sum()),
         overtones=_decibels(_quantile((spectra.overtones / spectra.whole)[strong], 0.75), 1.0),
-        voiced=float(is_voiced[strong].mean()),
+        voiced=_share(is_voiced[strong]),
         melody=_melody(voicing.f0, clear),
-        speaking=np.count_nonzero(spectra.f0[is_voiced] < SPEAKING_F0) / max(np.count_nonzero(is_voiced), 1),
+        speaking=_share(spectra.f0[is_voiced] < SPEAKING_F0),
     )
 
 
@@ -142,7 +142,7 @@ def _measure_partials(power: FloatArray, f0_bins: FloatArray, overtones: FloatAr
 def _fading(power: FloatArray) -> float:
     decibels = 10 * np.log10(np.maximum(power, DEPTH * power.max()))
     steps = decibels[LAG:] - decibels[:-LAG]
-    return np.count_nonzero(steps < -LEAST_STEP_DB) / max(np.count_nonzero(np.abs(steps) > LEAST_STEP_DB), 1)
+    return _share(steps[np.abs(steps) > LEAST_STEP_DB] < 0)
 
 
 def _melody(f0: FloatArray, clear: BoolArray) -> float:
@@ -186,6 +186,10 @@ def _running_mean(values: FloatArray) -> FloatArray:
     starts = np.maximum(np.arange(len(values)) - TREND // 2, 0)
     stops = np.minimum(np.arange(len(values)) + TREND // 2 + 1, len(values))
     return (sums[stops] - sums[starts]) / (stops - starts)[:, None]
+
+
+def _share(mask: BoolArray) -> float:
+    return int(np.count_nonzero(mask)) / max(len(mask), 1)
 
 
 def _quantile(values: FloatArray, share: float) -> float:

@@ -122,8 +122,8 @@ def find_endpoints(decibels: FloatArray, pitch: Pitch, *, range_db: float, min_r
     nuclei = _nuclei(decibels, pitch)
     found = Runs.of(nuclei, decibels)
     if not found.sustained.any():
-        loud = np.flatnonzero(decibels >= decibels.max() - range_db)
-        return Endpoints(int(loud[0]), int(loud[-1]) + 1, float(decibels.max()))
+        frames = np.flatnonzero(decibels >= decibels.max() - range_db)
+        return Endpoints(int(frames[0]), int(frames[-1]) + 1, float(decibels.max()))
     level = float(found.peaks[found.sustained].max())
     loud = decibels >= level - range_db
     found = Runs.of(nuclei & loud, decibels)

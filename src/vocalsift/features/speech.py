@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.features.cleaning import Cleaned
@@ -52,7 +53,7 @@ class Speech(NamedTuple):
         places = [self.first_frame, len(self.voicing.power), *self.clicks]
         for hum in self.hums:
             places += [hum.start, hum.stop]
-        parts = [
+        parts: list[ArrayLike] = [
             [self.peak, self.offset, len(self.clicks), len(self.hums)],
             *np.divmod(places, _BASE),
             *(np.append(hum.frequency, hum.amplitudes.view(np.float32)) for hum in self.hums),

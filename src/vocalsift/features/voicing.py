@@ -43,7 +43,7 @@ class Voicing(NamedTuple):
         return self._replace(power=np.maximum(self.power * np.float32(gain**2), np.float32(POWER_FLOOR)))
 
     def between(self, first: int, last: int) -> "Voicing":
-        return Voicing(*(contour[first:last] for contour in self))
+        return Voicing._make(contour[first:last] for contour in self)
 
     def to_array(self) -> FloatArray:
         return np.array(self, dtype=np.float32)

@@ -99,7 +99,7 @@ class Criteria(NamedTuple):
     range_db: float
     min_run: int
     min_frames: int
-    margin: float = 0.0
+    margin: float
 
 
 @dataclass(frozen=True)

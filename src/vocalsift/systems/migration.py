@@ -11,6 +11,8 @@ from vocalsift.settings import Encoder
 
 # Format 1 did not record its utterances' lengths. With this, it refuses only what lasts over ten minutes.
 ASSUMED_LONGEST = 150.0
+# Its models learnt from whole recordings, with their pauses. A margin of so many seconds keeps those.
+WHOLE_RECORDING = 1800
 
 
 def from_format_1(description: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
@@ -28,6 +30,6 @@ def from_format_1(description: dict[str, Any], arrays: Arrays) -> tuple[dict[str
         features, learner = ["embedding", "acoustic"], "encoder"
         n_layers = architecture_of(Encoder.model_validate(settings["encoder"])).n_layers
         arrays = layers.migrated(arrays, n_layers, len(Acoustic().columns)).to_arrays()
-        settings = settings | {"voicing": settings["voicing"] | {"margin": 0.25}}
+    settings = settings | {"voicing": settings["voicing"] | {"margin": WHOLE_RECORDING}}
     added = {"target": "label", "neutral": None, "band": None, "longest": ASSUMED_LONGEST}
     return description | added | {"features": features, "learner": learner, "settings": settings}, nest("model", arrays)

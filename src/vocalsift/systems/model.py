@@ -180,7 +180,7 @@ class Model:
                 raise Refusal(f"no label, as it is {source.emptiness}")
             source.require_one_utterance(way_out)
             speech = analyse(signal, self.rate, self.settings.voicing)
-            seconds = len(speech.voicing.power) / FRAME_RATE
+            seconds = len(speech.voicing.spoken) / FRAME_RATE
             if seconds > max(LONGER_THAN_TRAINING * self.description.longest, ALWAYS_ALLOWED_SECONDS):
                 raise Refusal(
                     f"its speech lasts {seconds:.0f} s, far longer than any that the model was trained on; {way_out}"

@@ -29,9 +29,9 @@ def first_fold(experiment):
     scores = Scores(experiment)
     selection = CACHE.load(scores.selection)[0] if scores.selection else {}
     training = scores.features.trainings(CACHE)[0]
-    fit = experiment.system.fit(training, selection)
+    fit = experiment.system.fit(training, selection, for_other_corpora=True)
     model = fit.model if isinstance(fit.model, dict) else pickle.dumps(fit.model)
-    return selection, model, fit.familiarity, experiment.temperature(fit, training)
+    return selection, model, fit.familiarity, fit.temperature
 
 
 def studied(table, protocol):

@@ -4,7 +4,7 @@ import numpy as np
 
 from vocalsift.features import voice
 from vocalsift.features.voice_names import NAMES
-from vocalsift.features.voicing import track_voicing
+from vocalsift.features.hearing import hear
 from vocalsift.settings import Settings
 
 

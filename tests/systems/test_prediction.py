@@ -57,7 +57,10 @@ def test_a_model_trained_without_a_speaker_labels_them_as_evaluation_did(table, 
     predictions = [model.predict(table.parent / row["file"]) for row in evaluated]
     assert [prediction.label for prediction in predictions] == [row["predicted"] for row in evaluated]
     found = CACHE.load(scores)
-    expected = scipy.special.softmax(found.scores[found.folds == 2] / model.description.temperature, axis=1)
+    scores = found.scores[found.folds == 2]
+    distances = np.array([model.assess([model.features(table.parent / row["file"])])[0].distance for row in evaluated])
+    flattened = model.fit.familiarity.flattened(scores, distances, model.description.temperature)
+    expected = scipy.special.softmax(flattened / model.description.temperature, axis=1)
     assert_allclose([list(own.probabilities.values()) for own in predictions], expected, atol=1e-4)
     assert model.score["protocol"] == "speaker-independent"
     assert {row.get("procedure") for row in evaluated} == {next(iter(adaptation), None)}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from vocalsift.base.arrays import Arrays, BoolArray, FloatArray, IntArray
+from vocalsift.base.arrays import Arrays, BoolArray, IntArray
 from vocalsift.base.errors import Refusal
 from vocalsift.base.files import digest
 from vocalsift.corpus.table import Corpus
@@ -15,16 +15,13 @@ from vocalsift.evaluation.datasets import enrolment_takes
 from vocalsift.evaluation.splits import Fold, Split, column, numbered
 from vocalsift.evaluation.targets import Target, target_of
 from vocalsift.features.extraction import CLEAN, Hearing, Shard
-from vocalsift.models.calibration import calibrated_loss
 from vocalsift.systems.dataset import Dataset
-from vocalsift.systems.system import Fit, System
+from vocalsift.systems.system import Fit, Scored, System
 from vocalsift.systems.training import Training
 
 if TYPE_CHECKING:
     from vocalsift.audio.conditions import TestCondition
 
-# So many training utterances give a temperature to the scores of a learner that has none of its own.
-CALIBRATED_ON = 100
 # Corpora count as normalised alike if the lowest of their peaks is this share of the highest.
 ALIKE = 0.95
 
@@ -36,8 +33,7 @@ class Outcome(NamedTuple):
 
     condition: str
     rows: IntArray
-    scores: FloatArray
-    temperature: float
+    scored: Scored
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,11 +138,14 @@ class Experiment:
         # A selection can have trimmed a test utterance only if it saw the test data, as published.
         tested[selection.get("trimmed", [])] = False
         for own_training, rows in self._fits(training, np.flatnonzero(tested)):
-            fit = self.system.fit(own_training, selection, gives_probabilities=not self.split.model_per_text)
-            temperature = self.temperature(fit, own_training)
+            fit = self.fit(own_training, selection)
             for condition, hearing in self.test_hearings(fold).items():
-                scored = self.system.scores(fit, datasets[hearing].take(rows))
-                yield Outcome(condition, rows, scored.scores, temperature)
+                yield Outcome(condition, rows, self.system.scores(fit, datasets[hearing].take(rows)))
+
+    def fit(self, training: Training, selection: Arrays) -> Fit:
+        # Nothing shows the probabilities of the many small models, one for each text.
+        calibrated = not self.split.model_per_text
+        return self.system.fit(training, selection, for_other_corpora=self.split.new_corpora, calibrated=calibrated)
 
     def _fits(self, training: Training, tested: IntArray) -> Iterator[tuple[Training, IntArray]]:
         if not self.split.model_per_text:
@@ -156,11 +155,3 @@ class Experiment:
         texts = numbered(self.corpus, "text")
         for text in np.intersect1d(texts[tested], texts[training.data.rows]):
             yield training.take(np.flatnonzero(texts[training.data.rows] == text)), tested[texts[tested] == text]
-
-    def temperature(self, fit: Fit, training: Training) -> float:
-        """Return what turns scores into probabilities. A learner without its own is calibrated on its training data."""
-        if self.system.model.is_calibrated or not training.n_labels or self.split.model_per_text:
-            return 1.0
-        by_label = np.argsort(training.targets, kind="stable")
-        sample = training.take(by_label[:: -(-len(by_label) // CALIBRATED_ON)])
-        return calibrated_loss(self.system.scores(fit, sample.data).scores, sample.targets)[0]

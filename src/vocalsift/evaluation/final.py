@@ -44,10 +44,10 @@ class FinalModel:
     def fit(self, cache: Cache) -> Model:
         experiment, corpus, system = self.fitting, self.fitting.corpus, self.fitting.system
         [training], [fold] = self.features.trainings(cache), experiment.folds
-        fit = system.fit(training, cache.load(self.selection)[0] if self.selection else {})
-        tested, temperature = cache.load(self.tested), experiment.temperature(fit, training)
+        fit = system.fit(training, cache.load(self.selection)[0] if self.selection else {}, for_other_corpora=True)
+        tested = cache.load(self.tested)
         if corpus.labels and not (system.model.is_calibrated or self.has_test_set):
-            temperature = calibrated_loss(tested.scores, tested.truth)[0]
+            fit = fit._replace(temperature=calibrated_loss(tested.scores, tested.truth)[0])
         settings: dict[str, Any] = {}
         for part in reversed(system.parts):  # the features come last, as they hold the encoder's pinned revision
             settings = overlaid(settings, part.settings.plain())
@@ -68,7 +68,7 @@ class FinalModel:
             band=corpus.band,
             peak=experiment.peak(fold),
             longest=trained_on["seconds"].max(),
-            temperature=temperature,
+            temperature=fit.temperature,
             settings=settings,
             score={"protocol": self.tested.experiment.split.name, **rates([tested], speakers_seen=speakers_seen)},
             corpus=corpus.provenance(),

@@ -15,7 +15,6 @@ from vocalsift.evaluation.experiment import Outcome
 from vocalsift.evaluation.intervals import Decisions
 from vocalsift.evaluation.splits import column
 from vocalsift.evaluation.targets import Target
-from vocalsift.models.calibration import probabilities
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,26 +27,27 @@ class Predictions:
     folds: IntArray
     conditions: np.ndarray
     scores: FloatArray  # (decisions, labels), or one column of numbers
-    temperatures: FloatArray
+    probabilities: FloatArray
 
     @classmethod
     def of(cls, corpus: Corpus, target: Target, by_fold: Sequence[Sequence[Outcome]]) -> Self:
         outcomes = [outcome for own in by_fold for outcome in own]
         sizes = [len(outcome.rows) for outcome in outcomes]
+        nothing = np.zeros((0, len(target.names) or 1))
         return cls(
             corpus,
             target,
             rows=np.concatenate([np.zeros(0, dtype=np.int64), *(outcome.rows for outcome in outcomes)]),
             folds=np.repeat([fold for fold, own in enumerate(by_fold) for _ in own], sizes),
             conditions=np.repeat([outcome.condition for outcome in outcomes], sizes),
-            scores=np.vstack([np.zeros((0, len(target.names) or 1)), *(outcome.scores for outcome in outcomes)]),
-            temperatures=np.repeat([outcome.temperature for outcome in outcomes], sizes),
+            scores=np.vstack([nothing, *(outcome.scored.scores for outcome in outcomes)]),
+            probabilities=np.vstack([nothing, *(outcome.scored.probabilities for outcome in outcomes)]),
         )
 
     def save(self, path: Path) -> None:
-        stored = {"row": self.rows, "fold": self.folds, "condition": self.conditions, "temperature": self.temperatures}
-        scores = {f"score_{number}": scores for number, scores in enumerate(self.scores.T)}
-        pd.DataFrame(stored | scores).to_parquet(path)
+        decided = pd.DataFrame({"row": self.rows, "fold": self.folds, "condition": self.conditions})
+        scores, probabilities = pd.DataFrame(self.scores), pd.DataFrame(self.probabilities)
+        pd.concat([decided, scores.add_prefix("score_"), probabilities.add_prefix("p_")], axis=1).to_parquet(path)
 
     @classmethod
     def load(cls, path: Path, corpus: Corpus, target: Target) -> Self:
@@ -59,7 +59,7 @@ class Predictions:
             folds=stored["fold"].to_numpy(),
             conditions=stored["condition"].to_numpy(dtype=str),
             scores=stored.filter(like="score_").to_numpy(),
-            temperatures=stored["temperature"].to_numpy(),
+            probabilities=stored.filter(like="p_").to_numpy(),
         )
 
     def where(self, mask: BoolArray) -> Self:
@@ -69,7 +69,7 @@ class Predictions:
             folds=self.folds[mask],
             conditions=self.conditions[mask],
             scores=self.scores[mask],
-            temperatures=self.temperatures[mask],
+            probabilities=self.probabilities[mask],
         )
 
     @cached_property
@@ -79,10 +79,6 @@ class Predictions:
     @cached_property
     def predicted(self) -> np.ndarray:
         return self.target.decided(self.scores)
-
-    @cached_property
-    def probabilities(self) -> FloatArray:
-        return probabilities(self.scores / self.temperatures[:, None])
 
     @property
     def n(self) -> int:

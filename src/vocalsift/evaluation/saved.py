@@ -39,10 +39,10 @@ def score_model(model: Model, corpus: Corpus, cache: Cache) -> Tested:
         notes.append(f"The model first heard {counted(int(enrolment.sum()), 'neutral take')}, which are not scored.")
     shards = Shard.of(corpus, model.settings.shard_minutes)
     data = plain_dataset(model.feature_sets, corpus, shards, Hearing(peak=model.description.peak), cache)
-    scores, distances = model.system.scores(model.fit, adapted(data, data, model.system, enrolment).take(tested))
-    if model.is_unlike(distances):
+    scored = model.system.scores(model.fit, adapted(data, data, model.system, enrolment).take(tested))
+    if model.is_unlike(scored.distances):
         notes.append(UNLIKE)
-    outcome = Outcome(CLEAN.name, tested, scores, model.description.temperature)
+    outcome = Outcome(CLEAN.name, tested, scored)
     return Tested(Predictions.of(corpus, target_of(corpus), [[outcome]]), notes)
 
 

@@ -21,11 +21,13 @@ def random_splits(
     """
     rng = np.random.default_rng(seed)
     members = np.unique(groups, return_inverse=True)[1] if groups is not None else np.zeros_like(labels)
-    leaders = _first_of_each_origin(np.arange(len(labels)) if origins is None else origins)
+    leaders = first_of_each_origin(np.arange(len(labels)) if origins is None else origins)
     is_leader = leaders == np.arange(len(labels))
     held_out = np.zeros((n_repeats, len(labels)), dtype=bool)
     for split in held_out:
-        if members.max() + 1 >= FEWEST_GROUPS and _hold_out_groups(split, labels, members[leaders], test_size, rng):
+        if members.max() + 1 >= FEWEST_GROUPS and _hold_out_groups(
+            split, labels, np.unique(members[leaders], return_inverse=True)[1], test_size, rng
+        ):
             continue
         if (labels != labels[leaders]).any():  # some origin has several labels, so they cannot be shared out by label
             _hold_out_groups(split, labels, np.unique(leaders, return_inverse=True)[1], test_size, rng)
@@ -37,7 +39,8 @@ def random_splits(
     return held_out
 
 
-def _first_of_each_origin(origins: Any) -> IntArray:
+def first_of_each_origin(origins: Any) -> IntArray:
+    """Return for each utterance the position of the first that shares its origin."""
     _, first, members = np.unique(origins, return_index=True, return_inverse=True)
     return first[members]
 

@@ -51,7 +51,6 @@ class Dataset:
     rows: IntArray
     speakers: IntArray
     adaptation: Adaptation | None = None
-    _mean_frames: dict[int, FloatArray] = field(default_factory=dict)  # by row, shared with what is taken from it
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -90,11 +89,8 @@ class Dataset:
         *_, read = self.readers.values()
 
         def outline(row: int) -> FloatArray:
-            if row not in self._mean_frames:
-                if (features := read(row)).ndim == 1:
-                    return features
-                self._mean_frames[row] = features.mean(axis=0)
-            return self._mean_frames[row]
+            features = read(row)
+            return features if features.ndim == 1 else features.mean(axis=0)
 
         return Dataset({OUTLINE: outline}, self.rows, self.speakers)
 

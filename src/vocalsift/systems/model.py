@@ -15,7 +15,6 @@ from vocalsift.base.caveats import Caveat, caveats_of
 from vocalsift.base.errors import Refusal, counted
 from vocalsift.base.outputs import Outputs
 from vocalsift.features.sets import FEATURE_SETS, FeatureSet
-from vocalsift.models.calibration import probabilities
 from vocalsift.models.familiarity import Familiarity
 from vocalsift.settings import Settings
 from vocalsift.systems.dataset import Dataset
@@ -85,7 +84,9 @@ class Model:
         settings = Settings().changed(described.settings).changed({"hmm": {"engine": "native"}})
         system = System(described.features, LEARNERS[described.learner](), name=described.system).configured(settings)
         familiarity = unnest("familiarity", stored.arrays)
-        fit = Fit(unnest("model", stored.arrays), Familiarity(**familiarity) if familiarity else None)
+        fit = Fit(
+            unnest("model", stored.arrays), described.temperature, Familiarity(**familiarity) if familiarity else None
+        )
         self._adopt(stored, system, fit, name)
 
     def _adopt(self, stored: Stored, system: System, fit: Fit, name: str) -> None:
@@ -195,16 +196,13 @@ class Model:
         self._require_references(len(self._reference))
         adaptation = self.system.adaptation.to({0: _dataset(self._reference, self.feature_sets)})
         data = _dataset(utterances, self.feature_sets, adaptation)
-        scores, distances = self.system.scores(self.fit, data)
-        return [
-            Assessment(self._prediction(own), float(distance)) for own, distance in zip(scores, distances, strict=True)
-        ]
+        scored = zip(*self.system.scores(self.fit, data), strict=True)
+        return [Assessment(self._prediction(scores, chances), float(distance)) for scores, chances, distance in scored]
 
-    def _prediction(self, scores: FloatArray) -> Prediction:
+    def _prediction(self, scores: FloatArray, chances: FloatArray) -> Prediction:
         if not self.labels:
             return Prediction(float(scores[0]), {})
-        chances = probabilities(scores, self.description.temperature).tolist()
-        return Prediction(self.labels[scores.argmax()], dict(zip(self.labels, chances, strict=True)))
+        return Prediction(self.labels[scores.argmax()], dict(zip(self.labels, chances.tolist(), strict=True)))
 
     def is_unlike(self, distances: Sequence[float] | FloatArray) -> bool:
         """Whether recordings with these distances are, as a group, unlike the training speech."""

@@ -107,8 +107,8 @@ class OwnFeatures(Part):
 
 
 def _is_row_number(column: str) -> bool:
-    """pandas and R write their row numbers under such names. In a sorted corpus those would give the label away."""
-    return column in ("", "index") or column.startswith("unnamed")
+    """pandas and R write row numbers in a first column without a name. In a sorted corpus they give the label away."""
+    return column in ("", "index", "column 1") or column.startswith("unnamed")
 
 
 def _seconds(column: pd.Series) -> FloatArray:

@@ -1,5 +1,6 @@
 """A system: features, perhaps a selector, and a learner."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -11,6 +12,7 @@ import numpy as np
 from vocalsift.base.arrays import Arrays, FloatArray
 from vocalsift.base.errors import Refusal
 from vocalsift.features.sets import FEATURE_SETS, FeatureSet
+from vocalsift.models.calibration import calibrated_loss, probabilities
 from vocalsift.models.familiarity import Familiarity, fit_familiarity
 from vocalsift.settings import Settings
 from vocalsift.settings.part import Part
@@ -28,17 +30,22 @@ if TYPE_CHECKING:
     from vocalsift.systems.own_features import OwnFeatures
 
 FAMILIARITY_FOLDS = 5
+CALIBRATED_ON = 100  # utterances at most
 LEARNERS: dict[str, type[Learner[Arrays]]] = {kind.name: kind for kind in (Hmms, Bayes, Linear, EncoderHead)}
 
 
 class Fit(NamedTuple):
     model: Any  # what the learner fitted
-    familiarity: Familiarity | None  # what the training speech was like
+    temperature: float = 1.0  # by which its scores become probabilities
+    familiarity: Familiarity | None = None  # what the training speech was like
 
 
 class Scored(NamedTuple):
-    scores: FloatArray  # (utterances, labels), flattened where the speech is unfamiliar; or one column of numbers
-    distances: FloatArray  # of each utterance from the training speech
+    """Each has a row for each utterance."""
+
+    scores: FloatArray  # one for each label, of which the highest wins; or one number
+    probabilities: FloatArray  # flattened where the speech is unfamiliar, without changing the winner
+    distances: FloatArray  # from the training speech
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -128,21 +135,33 @@ class System:
         if not self.extracts_its_features:
             raise Refusal(f"{self.name} can be evaluated but not stored: its features cannot be taken from new audio.")
 
-    def fit(self, training: Training, selection: Arrays, *, gives_probabilities: bool = True) -> Fit:
+    def fit(
+        self, training: Training, selection: Arrays, *, for_other_corpora: bool = False, calibrated: bool = True
+    ) -> Fit:
+        """A fit `for_other_corpora` also learns what its training speech is like, to be less sure of other speech."""
         model = self.model.fit(training, selection)
-        if not (gives_probabilities and self.model.is_storable):  # a user's own model keeps its own probabilities
-            return Fit(model, None)
-        outlines = StackedVectors([data.in_outline() for data in (training.data, *training.copies)], (OUTLINE,))
-        return Fit(model, fit_familiarity(outlines, training.examples(FAMILIARITY_FOLDS)))
+        familiarity = None
+        if for_other_corpora:
+            outlines = StackedVectors([data.in_outline() for data in (training.data, *training.copies)], (OUTLINE,))
+            familiarity = fit_familiarity(outlines, training.examples(FAMILIARITY_FOLDS))
+        return Fit(model, self._temperature(model, training) if calibrated else 1.0, familiarity)
+
+    def _temperature(self, model: Any, training: Training) -> float:
+        """A learner that does not calibrate itself is calibrated on its training utterances, and so is rather sure."""
+        if self.model.is_calibrated or not training.n_labels:
+            return 1.0
+        by_label = np.argsort(training.targets, kind="stable")
+        sample = training.take(by_label[:: math.ceil(len(by_label) / CALIBRATED_ON)])
+        return calibrated_loss(self.model.scores(model, sample.data), sample.targets)[0]
 
     def scores(self, fit: Fit, data: Dataset) -> Scored:
         scores = np.vstack([self.model.scores(fit.model, part) for part in data.in_parts()])
-        if fit.familiarity is None:
-            return Scored(scores, np.zeros(len(data)))
-        outlines = (part.vectors(OUTLINE) for part in data.in_outline().in_parts())
-        distances = np.concatenate([fit.familiarity.distances(vectors) for vectors in outlines])
-        are_labels = scores.shape[1] > 1
-        return Scored(fit.familiarity.flattened(scores, distances) if are_labels else scores, distances)
+        flattened, distances = scores, np.zeros(len(data))
+        if fit.familiarity:
+            outlines = (part.vectors(OUTLINE) for part in data.in_outline().in_parts())
+            distances = np.concatenate([fit.familiarity.distances(vectors) for vectors in outlines])
+            flattened = fit.familiarity.flattened(scores, distances, fit.temperature)
+        return Scored(scores, probabilities(flattened, fit.temperature), distances)
 
 
 def keys_read(parts: Iterable[Part]) -> set[str]:

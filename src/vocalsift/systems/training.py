@@ -7,7 +7,7 @@ import numpy as np
 
 from vocalsift.base.arrays import BoolArray, IntArray
 from vocalsift.models.examples import Examples
-from vocalsift.selection.splits import FEWEST_GROUPS, random_splits
+from vocalsift.selection.splits import FEWEST_GROUPS, first_of_each_origin, random_splits
 from vocalsift.systems.dataset import Dataset, StackedVectors
 
 
@@ -73,7 +73,8 @@ class Training:
         if self.speaker_groups.max() + 1 >= FEWEST_GROUPS:
             groupings.append(self.speaker_groups % count)
         groupings.append(self._dealt_by_origin() % count)
-        for folds in groupings:
+        for grouping in groupings:
+            folds = grouping[first_of_each_origin(self.origins)]
             usable = [fold for fold in range(folds.max() + 1) if self._can_hold_out(folds == fold, 2)]
             if usable:
                 return np.where(np.isin(folds, usable), folds, -1)

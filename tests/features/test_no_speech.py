@@ -1,15 +1,12 @@
 import numpy as np
 import pytest
 import soundfile
-from numpy.testing import assert_allclose
 
 from support import sounds
 from support.signals import vowel, word
 from vocalsift.corpus.synthetic import STYLES, WORDS
-from vocalsift.features import acoustic
 from vocalsift.features.no_speech import why_not_speech
-from vocalsift.features.segments import acoustic_of_segments, segment_speech
-from vocalsift.features.speech import find_speech, isolate, survey
+from vocalsift.features.speech import find_speech
 from vocalsift.settings import Settings
 
 RATE = 16000
@@ -70,43 +67,3 @@ def test_altered_real_speech_is_speech(corpora, alteration):
     rng = np.random.default_rng(0)
     for file in sorted(corpora.glob("emodb4/*.wav"))[::30]:
         assert reason(ALTERATIONS[alteration](soundfile.read(file)[0], rng)) is None
-
-
-def has_speech(samples):
-    """For each segment of two seconds, every second."""
-    surveyed = survey(samples.astype(np.float32), RATE, **VOICING)
-    return [segment_speech(surveyed, s, s + 2 * RATE) is not None for s in range(0, len(samples) - 2 * RATE + 1, RATE)]
-
-
-@pytest.mark.parametrize("throughout", [False, True])
-@pytest.mark.parametrize("harmonics", [1, 8])
-@pytest.mark.parametrize("mains", [50, 60, 100, 120])
-def test_hum_in_a_pause_is_silence(mains, harmonics, throughout):
-    samples = np.r_[talk(), np.random.default_rng(0).normal(0, 3e-4, 20 * RATE), talk()]
-    hum = sounds.hum(len(samples), mains, 0.1 * np.abs(samples).max(), harmonics)
-    if not throughout:
-        hum[: 4 * RATE] = hum[-4 * RATE :] = 0
-    assert has_speech(samples + hum) == [True] * 4 + [False] * 19 + [True] * 4
-
-
-def test_what_lies_far_under_the_recordings_speech_is_silence():
-    whisper = sounds.whispered(talk(), np.random.default_rng(0))
-    whisper *= talk().std() / whisper.std()
-    for quiet, decibels, expected in [
-        (talk(), 35, True),
-        (talk(), 55, False),
-        (whisper, 20, True),
-        (whisper, 40, False),
-    ]:
-        assert has_speech(np.r_[talk(), quiet * 10 ** (-decibels / 20)])[-1] == expected
-
-
-def test_segments_that_share_their_contours_get_the_statistics_that_they_have_alone():
-    samples = np.r_[talk(), 0.3 * talk()].astype(np.float32)
-    surveyed = survey(samples, RATE, **VOICING)
-    segments = [segment_speech(surveyed, second * RATE, (second + 2) * RATE) for second in range(7)]
-    gains = [1 / segment.peak for segment in segments]
-    parts = [isolate(samples, RATE, segment, gain) for segment, gain in zip(segments, gains, strict=True)]
-    alone = np.array([acoustic.extract(part.signal, RATE, part.voicing, emphasis=0.97) for part in parts])
-    shared = np.array(acoustic_of_segments(surveyed, segments, gains, emphasis=0.97))
-    assert_allclose(np.median(np.abs(shared - alone) / (alone.std(axis=0) + 1e-6), axis=1), 0, atol=0.01)

@@ -37,8 +37,8 @@ def expand(paths: Iterable[Path]) -> list[Path]:
 class Batch:
     """`status` is the exit status: 1 once any file has been refused."""
 
-    def __init__(self, title: str) -> None:
-        self.workers = Workers(available_cores(), title)
+    def __init__(self, title: str, *, one_at_a_time: bool = False) -> None:
+        self.workers = Workers(1 if one_at_a_time else available_cores(), title)
         self.status = 0
         self.n_done = 0
 

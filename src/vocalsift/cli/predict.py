@@ -24,9 +24,10 @@ class Labelling:
 
     columns: Sequence[str] = ()  # between `file` and `predicted`
     inputs: Sequence[Path] = ()
+    uses_all_cores = False  # for one file; if not, several files run at once
 
     def rows(self, model: Model, file: Path, distances: list[float]) -> Iterable[Row]:
-        """Return the rows of one file without its name, and add to `distances`. Several files run at once."""
+        """Return the rows of one file without its name, and add to `distances`."""
         [assessed] = model.assess([model.features(file)])
         distances.append(assessed.distance)
         return [_cells(model, assessed.prediction)]
@@ -35,6 +36,7 @@ class Labelling:
 @dataclass
 class Windows(Labelling):
     columns = ("start", "end")
+    uses_all_cores = True
     length: float
     hop: float
 
@@ -48,6 +50,7 @@ class Windows(Labelling):
 
 class Turns(Labelling):
     columns = ("start", "end", "turn")
+    uses_all_cores = True
 
     def __init__(self, path: Path, tier: str | None, files: Sequence[Path]) -> None:
         from vocalsift.corpus.turns import read_turns
@@ -98,7 +101,9 @@ def predict(
         )
     references = expand(reference)
     outputs = output and claim(output, [path, *files, *references, *labelling.inputs], force=force, announce=tell)
-    model, batch, distances = Model(path, references), Batch("Labelling"), list[float]()
+    model = Model(path, references)
+    batch = Batch("Labelling", one_at_a_time=labelling.uses_all_cores)
+    distances: list[float] = []
     for caveat in model.caveats:
         tell(f"About this model: {caveat.value}")
     lines = _lines(model, batch.map(lambda file: labelling.rows(model, file, distances), files), labelling)

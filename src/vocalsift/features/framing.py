@@ -1,6 +1,7 @@
 """The frame grid: 30 ms every 10 ms, with no padded last frame."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -19,6 +20,22 @@ class Signal(Protocol):
     def __len__(self) -> int: ...
 
     def __getitem__(self, span: slice, /) -> FloatArray: ...
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The samples of `signal` from `start` up to `stop`, read only when they are sliced."""
+
+    signal: Signal
+    start: int
+    stop: int
+
+    def __len__(self) -> int:
+        return self.stop - self.start
+
+    def __getitem__(self, span: slice) -> FloatArray:
+        start, stop, _ = span.indices(len(self))
+        return self.signal[self.start + start : self.start + stop]
 
 
 def hop_length(rate: int) -> int:

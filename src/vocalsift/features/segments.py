@@ -1,14 +1,17 @@
 """The segments of a long recording: which hold speech, and features for which overlapping ones pay once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from vocalsift.audio.signals import SILENCE
 from vocalsift.base.arrays import FloatArray
 from vocalsift.features import acoustic
 from vocalsift.features.acoustic_contours import frame_contours
 from vocalsift.features.framing import count_frames, hop_length
-from vocalsift.features.no_speech import why_not_speech
+from vocalsift.features.hearing import Heard, cut_out, gain_for
 from vocalsift.features.speech import Speech, Survey, isolate
 from vocalsift.features.voicing import Voicing
 
@@ -18,55 +21,79 @@ FAINT_DB = 50
 QUIET_DB = 30
 
 
+@dataclass(frozen=True)
+class Segments:
+    """The speech of some segments of one recording, in order. Each is to be levelled to `peak`, if there is one."""
+
+    surveyed: Survey
+    speeches: Sequence[Speech]
+    peak: float | None
+
+    @cached_property
+    def heard(self) -> list[Heard]:
+        signal = self.surveyed.signal
+        return [cut_out(signal.raw, signal.rate, speech, self.peak) for speech in self.speeches]
+
+    def overlapping(self) -> Iterator["Segments"]:
+        """Yield the segments in groups that have no gap."""
+        first = 0
+        reach = 0
+        for number, speech in enumerate(self.speeches):
+            if number and speech.first_frame > reach:
+                yield replace(self, speeches=self.speeches[first:number])
+                first = number
+            reach = max(reach, speech.last_frame)
+        yield replace(self, speeches=self.speeches[first:])
+
+
 def segment_speech(surveyed: Survey, start: int, stop: int) -> Speech | None:
-    """Return the speech from sample `start` up to `stop`, or None if there is silence or no speech."""
+    """Return what may be speech from sample `start` up to `stop`, or None if all there is too faint."""
     rate = surveyed.signal.rate
     first = -(-start // hop_length(rate))
     last = min(count_frames(stop, rate), len(surveyed.power))
     if last <= first or _depth(surveyed, surveyed.power[first:last]) >= FAINT_DB:
         return None
     speech = surveyed.speech(first, last)
+    return None if is_faint(surveyed, speech) else speech
+
+
+def is_faint(surveyed: Survey, speech: Speech) -> bool:
+    """Tell whether `speech` lies too far under that of the whole recording to belong to it."""
     voicing = speech.voicing
     has_voice = np.count_nonzero(voicing.clear) >= surveyed.criteria.min_frames
-    if _depth(surveyed, voicing.power[voicing.kept]) >= (FAINT_DB if has_voice else QUIET_DB):
-        return None
-    return None if why_not_speech(surveyed.signal.raw, rate, speech) else speech
+    depth = _depth(surveyed, voicing.power[voicing.kept])
+    return speech.peak < SILENCE or depth >= (FAINT_DB if has_voice else QUIET_DB)
 
 
 def _depth(surveyed: Survey, power: FloatArray) -> float:
     return surveyed.level - 10 * float(np.log10(power.max()))
 
 
-def acoustic_of_segments(
-    surveyed: Survey, segments: Sequence[Speech], gains: Sequence[float], *, emphasis: float
-) -> list[FloatArray]:
-    """Return the `acoustic` set of each segment at its gain, with the contours of each frame computed once.
+def shared_acoustic(segments: Segments, *, emphasis: float) -> Iterator[FloatArray]:
+    """Yield the `acoustic` set of each segment, with the contours of each frame computed once.
 
-    The segments are in order and near each other, since all the frames between them are analysed. A segment's
-    first and last frames see their neighbours here, and silence in `isolate`, so the values differ a little.
+    A segment's outer frames see their neighbours here, and silence in `isolate`, so the values differ a little.
     """
-    if not segments:
-        return []
-    whole = isolate(surveyed.signal.raw, surveyed.signal.rate, _union(surveyed, segments))
+    signal = segments.surveyed.signal
+    whole = isolate(signal.raw, signal.rate, _union(segments.surveyed, segments.speeches))
     frames = np.arange(len(whole.voicing.kept))
-    contours = frame_contours(whole.signal, surveyed.signal.rate, whole.voicing, frames, emphasis=emphasis)
+    contours = frame_contours(whole.signal, signal.rate, whole.voicing, frames, emphasis=emphasis)
     place_among_kept = np.cumsum(whole.voicing.kept) - 1
-    vectors = []
-    for segment, gain in zip(segments, gains, strict=True):
-        voicing = segment.voicing.amplified(gain)
+    for speech in segments.speeches:
+        gain = gain_for(speech, segments.peak)
+        voicing = speech.voicing.amplified(gain)
         spoken = voicing.spoken
-        shift = segment.first_frame - whole.first_frame
+        shift = speech.first_frame - whole.first_frame
         own = contours.part(
             slice(shift + spoken[0], shift + spoken[-1] + 1), place_among_kept[shift + np.flatnonzero(voicing.kept)]
         )
-        vectors.append(acoustic.statistics(own.amplified(gain), voicing, spoken))
-    return vectors
+        yield acoustic.statistics(own.amplified(gain), voicing, spoken)
 
 
 def _union(surveyed: Survey, segments: Sequence[Speech]) -> Speech:
     """Return speech that keeps every frame which some segment keeps."""
     first = min(segment.first_frame for segment in segments)
-    last = max(segment.first_frame + len(segment.voicing.kept) for segment in segments)
+    last = max(segment.last_frame for segment in segments)
     f0, periodicity = np.zeros((2, last - first), dtype=np.float32)
     kept = np.zeros(last - first, dtype=bool)
     for segment in segments:

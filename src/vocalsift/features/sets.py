@@ -19,6 +19,7 @@ from vocalsift.settings.part import Part
 
 if TYPE_CHECKING:
     from vocalsift.features.hearing import Heard
+    from vocalsift.features.segments import Segments
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,7 @@ class FeatureSet(Part, ABC):
     name: ClassVar[str]
     has_frames: ClassVar[bool] = False  # whether an utterance has a row for each frame, or one vector
     suffix: ClassVar[str] = ".npz"  # of its shards
+    gains_by_forks: ClassVar[bool] = True  # much of its work holds the interpreter lock, and it loads nothing large
 
     @property
     @abstractmethod
@@ -36,6 +38,10 @@ class FeatureSet(Part, ABC):
 
     def extract_all(self, batch: Sequence["Heard"]) -> list[FloatArray]:
         return [self.extract(heard) for heard in batch]
+
+    def extract_segments(self, segments: "Segments") -> list[FloatArray]:
+        """Return the features of each segment. A set may do the work once where they overlap."""
+        return self.extract_all(segments.heard)
 
 
 class Frames(FeatureSet):
@@ -80,6 +86,12 @@ class Acoustic(FeatureSet):
 
         return acoustic.extract(heard.signal, heard.rate, heard.voicing, emphasis=self.settings.emphasis)
 
+    def extract_segments(self, segments: "Segments") -> list[FloatArray]:
+        from vocalsift.features.segments import shared_acoustic
+
+        emphasis = self.settings.emphasis
+        return [vector for group in segments.overlapping() for vector in shared_acoustic(group, emphasis=emphasis)]
+
 
 class Voice(FeatureSet):
     """The measures that phoneticians report, in physical units."""
@@ -102,6 +114,7 @@ class Embedding(FeatureSet):
     name = "embedding"
     reads = ("voicing", "encoder")
     libraries = ("torch", "transformers")
+    gains_by_forks = False
     depth: int | None = None
 
     def configured(self, settings: Settings) -> Self:

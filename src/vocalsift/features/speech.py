@@ -48,6 +48,16 @@ class Speech(NamedTuple):
     hums: Sequence[Hum]
     clicks: IntArray
 
+    @property
+    def last_frame(self) -> int:
+        """The frame of the recording before which `voicing` ends."""
+        return self.first_frame + len(self.voicing.power)
+
+    @property
+    def seconds(self) -> float:
+        """From the first loud frame to the last."""
+        return len(self.voicing.spoken) / FRAME_RATE
+
     def to_array(self) -> FloatArray:
         """Return everything on one axis."""
         places = [self.first_frame, len(self.voicing.power), *self.clicks]
@@ -182,7 +192,7 @@ def find_speech(signal: Signal, rate: int, **settings: Any) -> Speech:
 def isolate(signal: Signal, rate: int, speech: Speech, gain: float = 1.0) -> Isolated:
     """Return the speech of the raw `signal`, cleaned and multiplied by `gain`."""
     whole = Cleaned(signal, rate, 0, len(signal), speech.offset, speech.hums, speech.clicks, gain)
-    part = _frames_of(whole, speech.first_frame, speech.first_frame + len(speech.voicing.power))
+    part = _frames_of(whole, speech.first_frame, speech.last_frame)
     return Isolated(part[:] if len(part) <= BLOCK else part, speech.voicing.amplified(gain), speech.first_frame)
 
 

@@ -107,6 +107,11 @@ class Model:
         return caveats_of(synthetic=self.description.corpus["synthetic"], adaptation=self.system.adaptation.setting)
 
     @property
+    def longest_speech(self) -> float:
+        """The seconds of speech that it labels as one utterance, at most."""
+        return max(LONGER_THAN_TRAINING * self.description.longest, ALWAYS_ALLOWED_SECONDS)
+
+    @property
     def fingerprints(self) -> list[bytes] | None:
         """Those of its training recordings, or None if it is from before they were stored."""
         if not (stored := unnest("trained_on", self._arrays)):
@@ -131,6 +136,9 @@ class Model:
         items = [item if isinstance(item, tuple) else (item, None) for item in reference]
         self._require_references(len(items))
         return [self.features(*item) for item in items]
+
+    def require_its_references(self) -> None:
+        self._require_references(len(self._reference))
 
     def _require_references(self, count: int) -> None:
         settings = self.settings
@@ -169,7 +177,6 @@ class Model:
         return decoded
 
     def features(self, audio: Any, rate: float | None = None) -> Arrays:
-        from vocalsift.features.framing import FRAME_RATE
         from vocalsift.features.hearing import analyse, cut_out
         from vocalsift.features.no_speech import why_not_speech
 
@@ -180,11 +187,9 @@ class Model:
                 raise Refusal(f"no label, as it is {source.emptiness}")
             source.require_one_utterance(way_out)
             speech = analyse(signal, self.rate, self.settings.voicing)
-            seconds = len(speech.voicing.spoken) / FRAME_RATE
-            if seconds > max(LONGER_THAN_TRAINING * self.description.longest, ALWAYS_ALLOWED_SECONDS):
-                raise Refusal(
-                    f"its speech lasts {seconds:.0f} s, far longer than any that the model was trained on; {way_out}"
-                )
+            if speech.seconds > self.longest_speech:
+                lasts = f"its speech lasts {speech.seconds:.0f} s"
+                raise Refusal(f"{lasts}, far longer than any that the model was trained on; {way_out}")
             if reason := why_not_speech(signal, self.rate, speech):
                 raise Refusal(f"no label, as {reason}")
         heard = cut_out(signal, self.rate, speech, self.description.peak)
@@ -192,7 +197,7 @@ class Model:
 
     def assess(self, utterances: Sequence[Arrays]) -> list[Assessment]:
         """Return the prediction for each utterance's features."""
-        self._require_references(len(self._reference))
+        self.require_its_references()
         adaptation = self.system.adaptation.to({0: _dataset(self._reference, self.feature_sets)})
         data = _dataset(utterances, self.feature_sets, adaptation)
         scores, distances = self.system.scores(self.fit, data)

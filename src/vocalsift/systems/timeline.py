@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 from vocalsift.audio.signals import SHORTEST_MS, naming
 from vocalsift.base.errors import Refusal
 from vocalsift.base.parallel import Workers
-from vocalsift.systems.model import Model
+from vocalsift.systems.model import Assessment, Model
 
 SILENCE = "silence"
 LENGTH, HOP = 2.0, 1.0
+# A turn may end this many seconds after its recording, since annotations are rounded.
+OVERHANG = 0.5
 
 
 class Segment(NamedTuple):
@@ -38,31 +40,38 @@ def label_windows(
 ) -> Iterator[Labelled]:
     if not (SHORTEST_MS / 1000 <= length <= 600 and 0.01 <= hop <= 1e6):
         raise Refusal(f"A segment lasts from 0.03 to 600 seconds and a hop at least 0.01, not {length} and {hop}.")
+    from vocalsift.systems.recording import Recording
+
+    model.require_its_references()
     with naming(audio):
         signal = model.listen(audio, rate).signal
     size, step = round(length * model.rate), round(hop * model.rate)
     starts = range(0, min(max(len(signal) - size + step, 1), len(signal)), step)
-    return _labelled(model, signal, [(start, min(start + size, len(signal))) for start in starts], threads)
+    spans = [(start, min(start + size, len(signal))) for start in starts]
+    return _labelled(model, spans, Recording(model, signal).assess_windows(spans, threads))
 
 
 def label_turns(model: Model, audio: Any, turns: Sequence[tuple[float, float]], *, threads: int) -> Iterator[Labelled]:
-    """Yield one label for each turn, given by its start and end in seconds."""
+    """Yield one label for each turn, given by its start and end in seconds. They may overlap, and be in any order."""
+    from vocalsift.systems.recording import Recording
+
+    model.require_its_references()
     with naming(audio):
         signal = model.listen(audio).signal
         seconds = len(signal) / model.rate
-        if late := [end for _, end in turns if end > seconds + 0.5]:
+        if late := [end for _, end in turns if end > seconds + OVERHANG]:
             raise Refusal(f"it ends at {seconds:.2f} s, but a turn ends at {max(late):g} s")
-    spans = [(round(start * model.rate), min(round(end * model.rate), len(signal))) for start, end in turns]
-    return _labelled(model, signal, spans, threads)
+    spans = [(round(min(start, seconds) * model.rate), round(min(end, seconds) * model.rate)) for start, end in turns]
+    return _labelled(model, spans, Recording(model, signal).assess_turns(spans, threads))
 
 
-def _labelled(model: Model, signal: Any, spans: Sequence[tuple[int, int]], threads: int) -> Iterator[Labelled]:
-    def label(span: tuple[int, int]) -> Labelled:
-        times = (span[0] / model.rate, span[1] / model.rate)
-        try:
-            [assessed] = model.assess([model.features(signal[span[0] : span[1]], model.rate)])
-        except Refusal:
-            return Labelled(Segment(*times, SILENCE, {}), None)
-        return Labelled(Segment(*times, *assessed.prediction), assessed.distance)
-
-    return Workers(threads, "Labelling").map(label, spans, "segments")
+def _labelled(
+    model: Model, spans: Sequence[tuple[int, int]], assessments: Iterator[Assessment | None]
+) -> Iterator[Labelled]:
+    counted = Workers(title="Labelling").counting(assessments, len(spans), "segments")
+    for (start, stop), assessed in zip(spans, counted, strict=True):
+        times = (start / model.rate, stop / model.rate)
+        if assessed is None:
+            yield Labelled(Segment(*times, SILENCE, {}), None)
+        else:
+            yield Labelled(Segment(*times, *assessed.prediction), assessed.distance)

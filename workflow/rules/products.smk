@@ -112,6 +112,8 @@ rule report_page:
     input:
         tables=inputs.products("tables", REPORT),
         figures=inputs.products("figures", REPORT),
+        voiced=inputs.results("voiced", REPORT),
+        scores=inputs.results("scores", REPORT),
     output:
         report(update(REPORT), category="Report"),
     log:

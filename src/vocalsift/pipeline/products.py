@@ -14,6 +14,7 @@ from vocalsift.evaluation.stages import FITTING_CODE
 from vocalsift.evaluation.study import Study
 from vocalsift.report.definitions import Draft, FigureDefinition
 from vocalsift.report.formats import FORMATS, from_json
+from vocalsift.report.page.listening import Listening
 from vocalsift.report.provenance import Provenance, complete
 from vocalsift.report.table import Table
 from vocalsift.settings import Settings
@@ -140,6 +141,14 @@ class Page(Product):
     predictions: list[TableFiles]
     left_out: list[str]
 
+    @cached_property
+    def listening(self) -> Listening:
+        return Listening.of(self.study)
+
+    @property
+    def results(self) -> Sequence[Result[Any]]:
+        return self.listening.results
+
     @property
     def sources(self) -> Sequence[Product]:
         return [*self.tables.values(), *self.figures.values(), *self.predictions]
@@ -152,11 +161,15 @@ class Page(Product):
 
     @property
     def identity(self) -> object:
-        return [self.provenance, self.left_out]
+        return [self.provenance, self.left_out, self.listening]
 
     def contents(self, cache: Cache) -> list[bytes]:
-        from vocalsift.report.page import render_page
+        from vocalsift.report.page.rendering import Picture, render_page
 
         tables = {name: table.read() for name, table in self.tables.items()}
-        figures = {name: figure.paths[0].with_suffix(".svg").read_bytes() for name, figure in self.figures.items()}
-        return [render_page(self.study, tables, figures, self.provenance, self.left_out).encode()]
+        figures = {
+            name: Picture(figure.definition.table, figure.paths[0].with_suffix(".svg").read_bytes())
+            for name, figure in self.figures.items()
+        }
+        audible = self.listening.load(cache)
+        return [render_page(self.study, tables, figures, audible, self.provenance, self.left_out).encode()]

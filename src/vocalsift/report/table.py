@@ -32,9 +32,5 @@ class Table:
         """The cells as plain values, with None for a missing one."""
         return self.frame.astype(object).where(self.frame.notna(), None).to_numpy().tolist()
 
-    @property
-    def records(self) -> list[dict[str, Any]]:
-        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
-
     def text(self, cell: object) -> str:
         return "" if cell is None else f"{cell:.{self.decimals}f}" if isinstance(cell, float) else str(cell)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from vocalsift.report.figures.canvas import COLOURS, GREY, MARKERS, new_figure, plot_series, short
+from vocalsift.base.errors import counted
+from vocalsift.report.figures.canvas import COLOURS, GREY, legend_above, look, name_rows, new_figure, plot_series, short
 from vocalsift.report.table import Table
 
 if TYPE_CHECKING:
@@ -15,68 +16,37 @@ MOST_COMPONENTS = 48
 
 def generations(table: Table) -> Figure:
     figure, axes = new_figure(table.title, height=3.0)
-    steps, values = zip(*table.rows, strict=True)
-    plot_series(axes, steps, values, 0, marker="" if len(steps) > 50 else "o")
-    axes.set(xlabel=table.columns[0].capitalize(), ylabel="Best J1 so far")
+    frame, unit = table.frame, table.columns[0]
+    plot_series(axes, frame[unit], frame["j1"], 0, marker="" if len(frame) > 50 else "o")
+    axes.set(xlabel=unit.capitalize(), ylabel="Best J1 so far")
     return figure
 
 
 def pairwise(table: Table) -> Figure:
-    records = [record for record in table.records if record["n"]]
-    pairs, overall = list(dict.fromkeys(record["pair"] for record in records)), table.about["uar_over_pairs"]
+    tested = table.frame[table.frame["n"] > 0]
+    pairs, overall = tested["pair"].unique().tolist(), table.about["uar_over_pairs"]
     figure, axes = new_figure(table.title, height=1.7 + 0.55 * (len(pairs) + 1))
-    for number, (system, spread) in enumerate(overall.items()):
-        own = [record for record in records if record["system"] == system]
+    for number, (system, own) in enumerate(tested.groupby("system", sort=False)):
         offset = 0.15 * (number - (len(overall) - 1) / 2)
-        places = [pairs.index(record["pair"]) + offset for record in own]
-        plot_series(
-            axes,
-            [record["uar"] for record in own],
-            places,
-            number,
-            system,
-            linestyle="",
-            markersize=5,
-            clip_on=False,
-        )
-        axes.errorbar(
-            spread["mean"],
-            len(pairs) + offset,
-            xerr=spread["deviation"],
-            fmt=MARKERS[number],
-            color=COLOURS[number],
-            markersize=5,
-        )
+        places = own["pair"].map(pairs.index) + offset
+        axes.plot(own["uar"], places, label=system, linestyle="", markersize=5, **look(number))
+        spread = overall[system]
+        axes.errorbar(spread["mean"], len(pairs) + offset, xerr=spread["deviation"], markersize=5, **look(number))
     for row in range(0, len(pairs) + 1, 2):
         axes.axhspan(row - 0.5, row + 0.5, color="#f4f4f4", zorder=0)
     axes.axvline(50, color=GREY, linestyle=":")
-    axes.set(
-        yticks=range(len(pairs) + 1),
-        yticklabels=[*map(short, pairs), "mean ± deviation"],
-        ylim=(len(pairs) + 0.5, -0.5),
-    )
-    axes.set(
-        xlabel="Unweighted average recall, %; chance is 50",
-        xlim=(min([47, *(record["uar"] - 3 for record in records)]), 101),
-    )
-    axes.grid(False, axis="y")
+    name_rows(axes, [*map(short, pairs), "mean ± deviation"])
+    axes.set(xlabel="Unweighted average recall, %; chance is 50", xlim=(min([50, *tested["uar"]]) - 3, 101))
+    axes.grid(True, axis="x")
     if overall:
-        axes.legend(loc="lower center", bbox_to_anchor=(0.45, 1), ncols=5, handletextpad=0, columnspacing=0.8)
+        legend_above(axes, 5, handletextpad=0, columnspacing=0.8)
     return figure
 
 
 def searches(table: Table) -> Figure:
     figure, axes = new_figure(table.title)
-    for number, method in enumerate(dict.fromkeys(record["method"] for record in table.records)):
-        own = [record for record in table.records if record["method"] == method]
-        plot_series(
-            axes,
-            [record["m"] for record in own],
-            [record["j1"] for record in own],
-            number,
-            method,
-            linewidth=1.1,
-        )
+    for number, (method, own) in enumerate(table.frame.groupby("method", sort=False)):
+        plot_series(axes, own["m"], own["j1"], number, str(method), linewidth=1.1)
     axes.axvline(table.about["m"], color=GREY, linestyle=":", label=f"m = {table.about['m']}")
     axes.set(xlabel="Components, m", ylabel="J1")
     axes.legend(loc="lower right")
@@ -85,19 +55,22 @@ def searches(table: Table) -> Figure:
 
 def uar_by_m(table: Table) -> Figure:
     figure, axes = new_figure(table.title)
-    sizes, values, lows, highs, *_ = zip(*table.rows, strict=True)
-    axes.fill_between(sizes, lows, highs, color=COLOURS[0], alpha=0.15, linewidth=0, label="95% interval")
-    plot_series(axes, sizes, values, 0, "UAR")
-    axes.set(xlabel="Components, m", ylabel="Unweighted average recall, %", xticks=sizes)
+    frame = table.frame
+    axes.fill_between(
+        frame["m"], frame["uar_low"], frame["uar_high"], color=COLOURS[0], alpha=0.15, linewidth=0, label="95% interval"
+    )
+    plot_series(axes, frame["m"], frame["uar"], 0, "UAR")
+    axes.set(xlabel="Components, m", ylabel="Unweighted average recall, %", xticks=frame["m"])
     axes.legend()
     return figure
 
 
 def stability(table: Table) -> Figure:
-    names, _, percents = zip(*table.rows[:MOST_COMPONENTS], strict=True)
-    figure, axes = new_figure(f"The {len(names)} components that were chosen most often")
-    axes.bar(range(len(names)), percents, color=COLOURS[0])
-    axes.set_xticks(range(len(names)), names, rotation=90, fontsize=7.5)
-    axes.set(ylabel=f"Percent of {table.about['n_folds']} folds", ylim=(0, 100), xlim=(-1, len(names)))
+    commonest = table.frame.head(MOST_COMPONENTS)
+    places = range(len(commonest))
+    figure, axes = new_figure(f"The {len(commonest)} components that were chosen most often")
+    axes.bar(places, commonest["percent"], color=COLOURS[0])
+    axes.set_xticks(places, commonest["component"], rotation=90, fontsize=7.5)
+    axes.set(ylabel=f"Percent of {counted(table.about['n_folds'], 'fold')}", ylim=(0, 100), xlim=(-1, len(commonest)))
     axes.grid(True, axis="y")
     return figure

@@ -5,9 +5,10 @@ from __future__ import annotations
 import io
 import textwrap
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from vocalsift.report.figures import fonts
 from vocalsift.report.table import Table
 
 if TYPE_CHECKING:
@@ -28,15 +29,14 @@ STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
     "grid.color": "#e4e4e4",
     "legend.frameon": False,
-    "savefig.dpi": 180,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
+    "figure.dpi": 180,
+    "savefig.dpi": "figure",
 }
-_WIDE_FONTS = (
-    "Noto Sans CJK JP",
-    "Arial Unicode MS",
-    "Noto Sans Devanagari",
-    "Noto Sans Bengali",
-    "Noto Sans Thai",
-)
+NO_FONT = "Boxes stand for characters that no installed font has. The SVG of this figure keeps them as text."
+# Compressing a PNG harder takes as long as drawing it.
+_SAVING: dict[str, dict[str, Any]] = {"png": {"pil_kwargs": {"compress_level": 1}}, "svg": {"metadata": {"Date": None}}}
 
 
 def new_figure(title: str, width: float = 7.0, height: float = 3.6, **grid: Any) -> tuple[Figure, Any]:
@@ -47,32 +47,71 @@ def new_figure(title: str, width: float = 7.0, height: float = 3.6, **grid: Any)
     return figure, figure.subplots(**grid)
 
 
-def short(text: str) -> str:
-    return text if len(text) <= 24 else f"{text[:23]}…"
+def short(text: str, most: int = 24) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def look(number: int) -> dict[str, Any]:
+    """Return the colour and marker of a series. They come round again in other pairs, so that 64 series differ."""
+    rounds, place = divmod(number, len(COLOURS))
+    return {"color": COLOURS[place], "marker": MARKERS[(place + rounds) % len(MARKERS)]}
 
 
 def plot_series(axes: Axes, x: Any, y: Any, number: int, label: str | None = None, **options: Any) -> None:
-    axes.plot(x, y, color=COLOURS[number], label=label, **{"marker": MARKERS[number], "markersize": 4, **options})
+    axes.plot(x, y, label=label, **{**look(number), "markersize": 4, **options})
     axes.grid(True)
+
+
+def name_rows(axes: Axes, names: Sequence[str]) -> None:
+    """Put the names at 0, 1, 2 and so on, from the top down."""
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+
+
+def legend_above(axes: Axes, columns: int, **options: Any) -> None:
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=columns, fontsize=8.5, **options)
 
 
 def rendered(draw: Callable[[], Figure], table: Table, formats: list[str]) -> list[bytes]:
     """Draw a figure with its table's caveats beneath, and return it in each format, without a date."""
     import matplotlib
-    from matplotlib import font_manager
 
-    installed = {font.name for font in font_manager.fontManager.ttflist}
-    fonts = ["DejaVu Sans", *(name for name in _WIDE_FONTS if name in installed), "sans-serif"]
-    images = []
-    with matplotlib.rc_context(STYLE | {"font.family": fonts}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the SVG keeps the text, for the viewer's fonts
+    with matplotlib.rc_context(STYLE | {"font.family": [fonts.USUAL, "sans-serif"]}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the figure itself says so
         figure = draw()
-        if table.caveats:
-            lines = [textwrap.fill(warning, int(figure.get_figwidth() * 15)) for warning in table.warnings]
-            figure.supxlabel("\n".join(lines), fontsize=8, color=COLOURS[1])
+        cover = fonts.cover(_characters(figure))
+        if cover.families:
+            matplotlib.rcParams["font.family"] = [fonts.USUAL, *cover.families, "sans-serif"]
+            figure = draw()
+        remarks = table.warnings if cover.is_complete else [*table.warnings, NO_FONT]
+        footer = figure.supxlabel(_wrapped(remarks, figure), fontsize=8, color=COLOURS[1]) if remarks else None
+        _lay_out(figure)
+        images = []
         for kind in formats:
+            if footer:  # an SVG's text is set in the viewer's fonts
+                footer.set_text(_wrapped(table.warnings if kind == "svg" else remarks, figure))
             image = io.BytesIO()
-            figure.savefig(image, format=kind, metadata={"Date": None} if kind == "svg" else None)
-            figure.set_layout_engine("none")  # the first pass has placed everything
+            figure.savefig(image, format=kind, **_SAVING.get(kind, {}))
             images.append(image.getvalue())
     return images
+
+
+def _characters(figure: Figure) -> set[str]:
+    from matplotlib.text import Text
+
+    return {character for text in figure.findobj(Text) for character in text.get_text()}
+
+
+def _wrapped(remarks: list[str], figure: Figure) -> str:
+    return "\n".join(textwrap.fill(remark, int(figure.get_figwidth() * 15)) for remark in remarks)
+
+
+def _lay_out(figure: Figure) -> None:
+    """Place everything once. With an engine left in place, saving would draw each format twice."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+    FigureCanvasAgg(figure)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine(None)

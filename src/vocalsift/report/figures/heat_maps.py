@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from math import ceil
+from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from vocalsift.report.figures.canvas import new_figure, short
 from vocalsift.report.table import Table
@@ -14,46 +16,82 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_WRITTEN_CELLS = 900
+MOST_NAMED_ROWS = 160
+# White text is easier to read from this share of the darkest shade.
+DARK = 0.62
 
 
-def _heat_map(axes: Axes, percents: Any, texts: list[list[str]], rows: list[str], columns: list[str]) -> None:
-    axes.pcolormesh(percents, cmap="Blues", vmin=0, vmax=100, edgecolors="white", linewidth=0.5)
-    for (row, column), percent in np.ndenumerate(percents) if np.size(percents) <= MOST_WRITTEN_CELLS else []:
-        colour = "white" if percent > 62 else "black"
-        axes.text(
-            column + 0.5,
-            row + 0.5,
-            texts[row][column],
-            ha="center",
-            va="center",
-            fontsize=8.5,
-            color=colour,
-            in_layout=False,
-        )
-    axes.set_xticks(np.arange(len(columns)) + 0.5, map(short, columns), rotation=30, ha="right", rotation_mode="anchor")
-    axes.set_yticks(np.arange(len(rows)) + 0.5, map(short, rows))
+def grid_of(cells: pd.DataFrame, rows: str, columns: str, values: str) -> pd.DataFrame:
+    """Return `values` by `rows` and `columns`, each in the order in which they first appear."""
+    grid = cells.pivot(index=rows, columns=columns, values=values)
+    return grid.reindex(index=cells[rows].unique(), columns=cells[columns].unique())
+
+
+def heat_map(axes: Axes, values: pd.DataFrame, texts: pd.DataFrame | None = None, highest: float = 100) -> None:
+    """Shade `values` from 0 to `highest`, and write `texts` or else the values. A missing value stays blank."""
+    shares = values.to_numpy(dtype=float) / highest
+    written = (values.astype(float).map("{:.0f}".format) if texts is None else texts).to_numpy()
+    axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=0.5)
+    if shares.size <= MOST_WRITTEN_CELLS:
+        for row, column in np.argwhere(~np.isnan(shares)):
+            colour = "white" if shares[row, column] > DARK else "black"
+            text = written[row, column]
+            axes.text(
+                column + 0.5, row + 0.5, text, ha="center", va="center", fontsize=8.5, color=colour, in_layout=False
+            )
+    n_rows, n_columns = shares.shape
+    names = map(short, values.columns)
+    axes.set_xticks(np.arange(n_columns) + 0.5, names, rotation=30, ha="right", rotation_mode="anchor")
+    named = slice(None, None, ceil(n_rows / MOST_NAMED_ROWS))
+    axes.set_yticks(np.arange(n_rows)[named] + 0.5, map(short, values.index[named]))
     axes.invert_yaxis()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
 
 
 def confusion(table: Table, system: str) -> Figure:
-    records = [record for record in table.records if record["system"] == system]
-    labels = list(dict.fromkeys(record["true"] for record in records))
-    grid = [records[start : start + len(labels)] for start in range(0, len(records), len(labels))]
-    side = min(2.0 + 0.45 * len(labels), 20)
-    figure, axes = new_figure(f"{system}: {table.about['splits'][records[0]['split']]}", side + 0.4, side)
-    texts = [[f"{cell['count']}\n{cell['percent']:.0f}%" if cell["count"] else "0" for cell in row] for row in grid]
-    _heat_map(axes, np.array([[cell["percent"] for cell in row] for row in grid]), texts, labels, labels)
+    cells = table.frame[table.frame["system"] == system]
+    cells = cells.assign(text=cells["count"].astype(str) + cells["percent"].map("\n{:.0f}%".format))
+    cells.loc[cells["count"] == 0, "text"] = "0"
+    side = min(2.0 + 0.45 * cells["true"].nunique(), 20)
+    figure, axes = new_figure(f"{system}: {table.about['splits'][cells['split'].iloc[0]]}", side + 0.4, side)
+    heat_map(axes, grid_of(cells, "true", "predicted", "percent"), grid_of(cells, "true", "predicted", "text"))
     axes.set(xlabel="Predicted", ylabel="True")
     return figure
 
 
 def speaker_recall(table: Table) -> Figure:
-    rates = {(record["speaker"], record["system"]): record["uar"] for record in table.records}
-    speakers, systems = (list(dict.fromkeys(key[axis] for key in rates)) for axis in (0, 1))
-    percents = np.array([[rates.get((speaker, system), np.nan) for system in systems] for speaker in speakers])
-    figure, axes = new_figure("UAR by speaker, %", height=min(1.6 + 0.24 * len(speakers), 40))
-    _heat_map(axes, percents, [[f"{rate:.0f}" for rate in row] for row in percents], speakers, systems)
+    rates = grid_of(table.frame, "speaker", "system", "uar")
+    figure, axes = new_figure("UAR by speaker, %", height=min(1.6 + 0.24 * len(rates), 40))
+    heat_map(axes, rates)
     axes.set(ylabel="Speaker")
+    return figure
+
+
+def cross_corpus(table: Table) -> Figure:
+    """Each system has a grid, with a row for each source of training data and a column for each test corpus."""
+    metric, frame = table.about["metric"], table.frame
+    value, low, high = (
+        frame[metric + ending].astype(float).map(f"{{:.{table.decimals - 1}f}}".format)
+        for ending in ("", "_low", "_high")
+    )
+    by_system = frame.assign(text=value + "\n" + low + " to " + high).groupby("system", sort=False)
+    n_corpora = frame["test"].nunique()
+    panel_width = 1.1 + 1.0 * n_corpora
+    n_columns = min(len(by_system), 2 if n_corpora <= 4 else 1)
+    n_rows = ceil(len(by_system) / n_columns)
+    figure, panels = new_figure(
+        f"{table.title}, with 95% intervals",
+        width=max(n_columns * panel_width, 5.5),
+        height=0.5 + n_rows * (1.5 + 0.42 * n_corpora),
+        nrows=n_rows,
+        ncols=n_columns,
+        squeeze=False,
+    )
+    for axes, (system, cells) in zip(panels.flat, by_system, strict=False):
+        values, texts = (grid_of(cells, "train", "test", name).sort_index(axis=1) for name in (metric, "text"))
+        heat_map(axes, values, texts, highest=100 if metric == "uar" else 1)
+        axes.set(title=system, xlabel="Tested on", ylabel="Trained on")
+    for axes in panels.flat[len(by_system) :]:
+        axes.remove()
     return figure

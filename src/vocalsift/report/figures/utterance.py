@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from vocalsift.report.figures.canvas import COLOURS, GREY, new_figure
 from vocalsift.report.table import Table
 
@@ -14,16 +12,17 @@ if TYPE_CHECKING:
 
 
 def example(table: Table) -> Figure:
-    time, lowest, highest, decibels, f0, kept = np.array(table.rows, dtype=float).T
+    frames = table.frame.astype(float)
+    time = frames["time"]
     figure, (wave, energy, pitch) = new_figure(table.title, height=4.2, nrows=3, sharex=True)
-    wave.fill_between(time, lowest, highest, color=GREY, linewidth=0)
-    energy.plot(time, decibels, color=GREY)
-    pitch.plot(time, f0, color=COLOURS[1], marker=".", markersize=2.5, linewidth=0.8)
+    wave.fill_between(time, frames["lowest_sample"], frames["highest_sample"], color=GREY, linewidth=0)
+    energy.plot(time, frames["decibels"], color=GREY)
+    pitch.plot(time, frames["f0"], color=COLOURS[1], marker=".", markersize=2.5, linewidth=0.8)
     for axes, name in [(wave, "Waveform"), (energy, "Energy, dB"), (pitch, "F0, Hz")]:
         axes.fill_between(
             time,
             0,
-            kept,
+            frames["kept"],
             step="mid",
             transform=axes.get_xaxis_transform(),
             color=COLOURS[5],
@@ -32,6 +31,6 @@ def example(table: Table) -> Figure:
             zorder=0,
         )
         axes.set_ylabel(name)
-    pitch.set_xlabel("Seconds. The shaded segments are voiced, and give the HMMs' frames")
+    pitch.set_xlabel("Seconds. The shaded segments are voiced")
     figure.align_ylabels()
     return figure

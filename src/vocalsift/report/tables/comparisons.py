@@ -20,6 +20,17 @@ SEEDS = (
 )
 
 
+def seed_notes(entries: Sequence[Entry]) -> list[str]:
+    return [SEEDS] if any(len(entry.runs) > 1 for entry in entries) else []
+
+
+def headline_draft(table: Draft, study: Study, left_out: Sequence[str]) -> Draft:
+    """Mark a table as made under the most telling protocol, and name the split if all its systems share one."""
+    entries, _ = study.compared(study.protocols[:1])
+    splits = {entry.experiment.split.name: entry.experiment.split for entry in entries}
+    return table.noting(*left_out).under(entries[0].experiment.split if len(splits) == 1 else None, study.protocols[0])
+
+
 def summary(study: Study) -> Draft:
     entries, left_out = study.compared(study.protocols)
     return draft(_summary, entries).noting(*left_out)
@@ -29,8 +40,7 @@ def _summary(cache: Cache, entries: Sequence[Entry]) -> Table:
     rows = [summary_row(entry.experiment, entry.protocol, entry.load(cache)) for entry in entries]
     target = entries[0].experiment.target
     notes = ["95% intervals are jackknifed over speakers, or over utterances where they hold for these speakers only."]
-    if any(len(entry.runs) > 1 for entry in entries):
-        notes.append(SEEDS)
+    notes += seed_notes(entries)
     about = {
         "metric": target.headline,
         "splits": {entry.experiment.split.name: entry.experiment.split.description for entry in entries},
@@ -66,8 +76,7 @@ def _differences(cache: Cache, entries: Sequence[Entry]) -> Table:
         rows.append([first.protocol, first.system, second.system, *found[:3], verdict, found.seed_low, found.seed_high])
     columns = ["protocol", "system", "versus", "difference", "low", "high", "excludes_zero", "seed_low", "seed_high"]
     notes = ["Systems are paired on the same folds. The intervals are not corrected for the number of comparisons."]
-    if any(len(entry.runs) > 1 for entry in entries):
-        notes.append(SEEDS)
+    notes += seed_notes(entries)
     title = f"Paired differences in {target.headline_title}, with 95% intervals"
     return Table(title, pd.DataFrame(rows, columns=columns), notes, decimals=target.decimals)
 

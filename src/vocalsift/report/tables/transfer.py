@@ -17,7 +17,8 @@ from vocalsift.evaluation.stages import Scores
 from vocalsift.evaluation.study import Study, supported
 from vocalsift.evaluation.summary import with_interval
 from vocalsift.features.extraction import CLEAN
-from vocalsift.report.definitions import Draft, TableDefinition, draft
+from vocalsift.report.definitions import Draft, FigureDefinition, TableDefinition, draft
+from vocalsift.report.figures import comparisons, heat_maps
 from vocalsift.report.table import Table
 
 OTHERS = "others"
@@ -123,4 +124,7 @@ TABLES = {
     "cross_corpus": TableDefinition(cross_corpus, lambda study: len(study.corpus.peaks) > 1),
     "robustness": TableDefinition(robustness, lambda study: bool(robust_systems(study))),
 }
-FIGURES: dict = {}
+FIGURES = {
+    "cross_corpus": FigureDefinition("cross_corpus", heat_maps.cross_corpus),
+    "robustness": FigureDefinition("robustness", comparisons.robustness),
+}

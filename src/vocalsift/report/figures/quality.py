@@ -1,0 +1,50 @@
+"""What a system says against what is so: its probabilities, or its numbers."""
+
+from __future__ import annotations
+
+from math import ceil
+from typing import TYPE_CHECKING
+
+from vocalsift.report.figures.canvas import COLOURS, GREY, new_figure, plot_series, short
+from vocalsift.report.table import Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_PANELS_ACROSS = 3
+# More dots than this are faint, and go into an SVG as one picture.
+MANY_DOTS = 1000
+
+
+def reliability(table: Table) -> Figure:
+    figure, axes = new_figure(table.title, height=4.4)
+    axes.plot([0, 100], [0, 100], color=GREY, linestyle=":", label="As sure as it is right")
+    for number, (system, bins) in enumerate(table.frame.groupby("system", sort=False)):
+        label = f"{short(str(system))}, off by {bins['calibration_error'].iloc[0]:.1f}"
+        plot_series(axes, bins["confidence"], bins["accuracy"], number, label, linewidth=1.2)
+    axes.set(xlabel="Probability given to the chosen label, %", ylabel="Decisions that were right, %")
+    axes.set(xlim=(0, 102), ylim=(0, 102))
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8.5)
+    return figure
+
+
+def scatter(table: Table) -> Figure:
+    by_system, target = table.frame.groupby("system", sort=False), short(table.about["target"])
+    n_rows = ceil(len(by_system) / MOST_PANELS_ACROSS)
+    n_columns = ceil(len(by_system) / n_rows)
+    side = 4.6 if n_columns == 1 else 3.2
+    figure, panels = new_figure(
+        table.title, side * n_columns, 0.4 + side * n_rows, nrows=n_rows, ncols=n_columns, squeeze=False
+    )
+    numbers = table.frame[["true", "predicted"]].to_numpy()
+    ends = [numbers.min(), numbers.max()]
+    for axes, (system, rows) in zip(panels.flat, by_system, strict=False):
+        are_many = len(rows) > MANY_DOTS
+        dots = {"alpha": 0.15 if are_many else 0.45, "rasterized": are_many, "markeredgewidth": 0}
+        axes.plot(rows["true"], rows["predicted"], "o", color=COLOURS[0], markersize=4, **dots)
+        axes.plot(ends, ends, color=GREY, linestyle=":")
+        axes.set(title=short(str(system)), xlabel=f"Given {target}", ylabel=f"Predicted {target}")
+        axes.grid(True)
+    for axes in panels.flat[len(by_system) :]:
+        axes.remove()
+    return figure

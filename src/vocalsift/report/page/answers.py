@@ -1,0 +1,181 @@
+"""The questions at the top of the page, each with a short answer that the sections below bear out."""
+
+from typing import NamedTuple
+
+import pandas as pd
+
+from vocalsift.base.errors import counted
+from vocalsift.evaluation.splits import CorpusIndependent, SpeakerIndependent
+from vocalsift.evaluation.summary import THESE_SPEAKERS
+from vocalsift.features.voice_names import MEASURES
+from vocalsift.report.page.findings import Findings
+from vocalsift.report.page.wording import change, number, series
+from vocalsift.report.tables.transfer import OTHERS
+
+MEANINGS = {measure.name: measure.meaning for measure in MEASURES}
+NOT_TESTED = "Not tested"
+
+
+class Answer(NamedTuple):
+    verdict: str
+    detail: str
+    section: str | None = None
+
+
+def answers(found: Findings, n_suspects: int) -> dict[str, Answer]:
+    return {
+        "Which system is best?": _best(found),
+        "Is the difference real?": _difference(found),
+        "Does it hold for new speakers?": _new_speakers(found),
+        "Does it hold on another corpus?": _other_corpora(found),
+        "Does it hold in noise?": _noise(found),
+        "For whom does it work?": _groups(found),
+        "What changes in the voice?": _voice(found),
+        "Which recordings should I listen to?": _suspects(found, n_suspects),
+    }
+
+
+def _best(found: Findings) -> Answer:
+    best, scale = found.best, found.scale
+    holds_for = ", for these speakers only" if best["interval"] == THESE_SPEAKERS else ""
+    detail = (
+        f"Tested with {found.tested_with(best)}. The 95% interval is {scale.interval(best)}{holds_for}, "
+        f"and chance is {scale(best['chance'])}."
+    )
+    if len(found.by_protocol[0]) == 1:
+        detail += " It is the only system here."
+    return Answer(f"{best['system']}, with {scale.score(best[found.metric])}", detail, "systems")
+
+
+def _difference(found: Findings) -> Answer:
+    leads, scale = found.leads, found.scale
+    if leads.empty:
+        return Answer("There is nothing to pair it with", "No other system was tested on the same utterances.")
+    nearest, rivals = leads.iloc[0], leads["versus"][~(leads["low"] > 0)]
+    verdict = f"Not shown against {series(rivals)}" if len(rivals) else "Yes"
+    if unpaired := set(found.by_protocol[0].index) - {found.best["system"], *leads["versus"]}:
+        verdict += f"; not tested against {series(sorted(unpaired))}"
+    detail = (
+        f"On the same utterances, its lead over {nearest['versus']}, the next, is {scale.gap(nearest['difference'])}, "
+        f"with an interval of {scale.span(nearest['low'], nearest['high'])}. "
+        "A lead is shown when its interval lies above zero."
+    )
+    return Answer(verdict, detail, "differences")
+
+
+def _new_speakers(found: Findings) -> Answer:
+    system, scale = found.best["system"], found.scale
+    rows = [summary.loc[system] for summary in found.by_protocol if system in summary.index]
+    unseen = [
+        row for row in rows if found.entry(row).experiment.split.new_speakers and not found.has_seen_speakers(row)
+    ]
+    if not unseen or not found.study.corpus.speakers:
+        cause = "Test speakers were also heard in training" if found.study.corpus.speakers else "It names no speakers"
+        return Answer("This corpus cannot tell", f"{cause}, so expect less with a new speaker.")
+    row = next((own for own in unseen if own["split"] == SpeakerIndependent.name), unseen[0])
+    if row["interval"] == THESE_SPEAKERS:
+        verdict = "Too few speakers to say"
+    else:
+        verdict = "It stays above chance" if _is_above_chance(found, row) else "It is not clearly above chance"
+    detail = f"It has {scale.score(row[found.metric])} on speakers whom it never heard in training."
+    for seen in filter(found.has_seen_speakers, rows):
+        detail += f" On new utterances by speakers whom it did hear, it has {scale(seen[found.metric])}."
+    return Answer(verdict, detail, "systems")
+
+
+def _is_above_chance(found: Findings, row: pd.Series) -> bool:
+    low = row[f"{found.metric}_low"]
+    return pd.notna(low) and low > found.study.target.chance
+
+
+def _other_corpora(found: Findings) -> Answer:
+    if "cross_corpus" not in found.tables:
+        way = "See what was left out" if len(found.study.corpus.peaks) > 1 else "Name several under corpora to test it"
+        return Answer(NOT_TESTED, f"Expect much less with other rooms, microphones or languages. {way}.")
+    rows, scale = found.rows_of_best("cross_corpus"), found.scale
+    foreign, within = rows[rows["train"] == OTHERS], rows[rows["train"] == rows["test"]]
+    scores = foreign[found.metric]
+    detail = f"That is {rows['system'].iloc[0]} on each corpus, when trained on the others alone."
+    if len(within):
+        own = within[found.metric]
+        detail += f" Trained within a corpus, it has {scale.span(own.min(), own.max())}."
+    if doubtful := [row["test"] for _, row in foreign.iterrows() if not _is_above_chance(found, row)]:
+        detail += f" It is not clearly above chance on {series(doubtful)}."
+    if found.best["split"] != CorpusIndependent.name:
+        detail += " For the figure at the top, it trained on all the corpora."
+    return Answer(f"{scale.name} is {scale.span(scores.min(), scores.max())}", detail, "corpora")
+
+
+def _noise(found: Findings) -> Answer:
+    if "robustness" not in found.tables:
+        return Answer(NOT_TESTED, "Name a system that takes its features from audio in report.robustness to test it.")
+    rows, scale = found.rows_of_best("robustness"), found.scale
+    clean, degraded = rows.iloc[0], rows.iloc[1:].sort_values(found.metric)
+    worst, scores = degraded.iloc[0], degraded[found.metric]
+    n_seen = (degraded["kind_in_training"] == "yes").sum()
+    detail = (
+        f"That is {clean['system']} under {len(degraded)} simulated conditions, against {scale(clean[found.metric])} "
+        f"on the audio as it is. The worst is {worst['condition']}."
+    )
+    if n_seen:
+        detail += f" It trained on {n_seen} of these kinds, so expect real noise to cost more."
+    return Answer(f"{scale.name} is {scale.span(scores.min(), scores.max())}", detail, "noise")
+
+
+def _groups(found: Findings) -> Answer:
+    if not {"groups", "gaps"} <= found.tables.keys():
+        detail = "No column such as gender or language varies here. Name any other in report.groups."
+        return Answer("No groups were compared", detail, "groups" if "speaker_recall" in found.tables else None)
+    groups = found.tables["groups"]
+    columns = series(groups.frame["column"].unique(), "or")
+    if found.tested_gaps.empty:
+        return Answer("Too few speakers to say", f"A gap by {columns} needs three speakers on each side.", "groups")
+    comparisons = counted(len(found.tested_gaps), "comparison")
+    if found.gaps.empty:
+        detail = f"None holds for {groups.about['leading']} in {comparisons}. That does not show that there is none."
+        return Answer(f"No gap is shown by {columns}", detail, "groups")
+    verdict = f"{counted(len(found.gaps), 'gap')} by {series(found.gaps['column'].unique())}"
+    return Answer(verdict, f"The clearest in {comparisons}: {gap_sentence(found, found.gaps.iloc[0])}", "groups")
+
+
+def gap_sentence(found: Findings, gap: pd.Series) -> str:
+    scale = found.scale
+    what = f"recall of {gap['label']}" if gap["label"] else scale.name
+    return (
+        f"{what} is {scale(gap['own'])} for {gap['value']} and {scale(gap['theirs'])} for {gap['versus']} "
+        f"(the difference has an interval of {scale.span(gap['low'], gap['high'])})."
+    )
+
+
+def _voice(found: Findings) -> Answer:
+    if "effects" not in found.tables:
+        return Answer("Not measured", "That needs speakers whose own utterances differ in the target.")
+    n_tests = found.tables["effects"].frame["p_adjusted"].count()
+    if found.effects.empty:
+        detail = f"None of {counted(n_tests, 'test')} holds once their number is allowed for."
+        return Answer("No change is shown", detail, "voice")
+    largest = found.effects.iloc[0]
+    if found.study.target.names:
+        kind = "differences"
+        detail = f"The largest: for {largest['label']}, {effect_phrase(largest)} against {largest['reference']}."
+    else:
+        kind = "correlations"
+        detail = f"The strongest with {found.study.target.column}: {effect_phrase(largest)}."
+    whom = "" if (found.effects["by_speaker"] == "yes").all() else " Some rest on fewer than three speakers."
+    return Answer(f"{len(found.effects)} of {n_tests} {kind} hold", detail + whom, "voice")
+
+
+def effect_phrase(effect: pd.Series) -> str:
+    size = change(effect["difference"], effect["unit"]) if "difference" in effect else number(effect["correlation"], 2)
+    return f"{effect['measure']} ({MEANINGS[effect['measure']]}) {size}"
+
+
+def _suspects(found: Findings, n_suspects: int) -> Answer:
+    system = found.tables["suspects"].about["system"]
+    if not n_suspects:
+        return Answer("None stands out", f"{system} agrees with the labels that it is least sure of.", "listen")
+    if found.study.target.names:
+        detail = f"{system} finds their labels least probable. They may be mislabelled, or only hard."
+    else:
+        detail = f"{system} is furthest from their given {found.study.target.column}."
+    return Answer(f"Begin with {counted(n_suspects, 'recording')}", detail, "listen")

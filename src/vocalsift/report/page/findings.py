@@ -1,0 +1,101 @@
+"""What the tables show, picked out for the page."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from vocalsift.evaluation.study import Entry, Study
+from vocalsift.evaluation.summary import speakers_on_both_sides
+from vocalsift.report.figures.effects import SIGNIFICANT
+from vocalsift.report.page.wording import Scale
+from vocalsift.report.table import Table
+
+# So many measures of the voice are named for each label.
+MOST_MEASURES = 3
+
+
+@dataclass(frozen=True)
+class Findings:
+    study: Study
+    tables: Mapping[str, Table]
+
+    @property
+    def metric(self) -> str:
+        return self.study.target.headline
+
+    @property
+    def scale(self) -> Scale:
+        return Scale(self.study.target)
+
+    @cached_property
+    def by_protocol(self) -> list[pd.DataFrame]:
+        """The summary under each protocol, the most telling first. Each is indexed by system, the best first."""
+        return [
+            rows.sort_values(self.metric, ascending=False, kind="stable").set_index("system", drop=False)
+            for _, rows in self.tables["summary"].frame.groupby("protocol", sort=False)
+        ]
+
+    @property
+    def best(self) -> pd.Series:
+        return self.by_protocol[0].iloc[0]
+
+    def entry(self, row: pd.Series) -> Entry:
+        """Return the runs behind a row of the summary."""
+        return self.study.entry(row["system"], row["protocol"])
+
+    def has_seen_speakers(self, row: pd.Series) -> bool:
+        return bool(speakers_on_both_sides(self.entry(row).experiment))
+
+    def tested_with(self, row: pd.Series) -> str:
+        return self.entry(row).experiment.split.description
+
+    def rows_of_best(self, name: str) -> pd.DataFrame:
+        """Return a table's rows of the best system that it has."""
+        frame = self.tables[name].frame
+        present = [system for system in self.by_protocol[0].index if system in frame["system"].to_numpy()]
+        return frame[frame["system"] == (present or frame["system"].tolist())[0]]
+
+    @cached_property
+    def leads(self) -> pd.DataFrame:
+        """The best system's paired differences from the others, the smallest first."""
+        frame = self.tables["differences"].frame
+        frame = frame[frame["protocol"] == self.best["protocol"]]
+        # A tie that rounding made may stand the other way round.
+        turned = frame.assign(
+            system=frame["versus"],
+            versus=frame["system"],
+            difference=-frame["difference"],
+            low=-frame["high"],
+            high=-frame["low"],
+        )
+        both_ways = pd.concat([frame, turned])
+        return both_ways[both_ways["system"] == self.best["system"]].sort_values("difference", kind="stable")
+
+    @cached_property
+    def tested_gaps(self) -> pd.DataFrame:
+        """The comparisons between groups that have enough speakers, for the system that the figure shows."""
+        frame = self.tables["gaps"].frame
+        return frame[(frame["system"] == self.tables["groups"].about["leading"]) & frame["p_adjusted"].notna()]
+
+    @property
+    def gaps(self) -> pd.DataFrame:
+        """Those that hold, the surest first."""
+        return _significant(self.tested_gaps).sort_values("p_adjusted", kind="stable")
+
+    @cached_property
+    def effects(self) -> pd.DataFrame:
+        """The changes in the voice that hold, the largest first."""
+        frame = _significant(self.tables["effects"].frame)
+        size = frame["difference"] / frame["sd"] if self.study.target.names else frame["correlation"]
+        return frame.loc[size.astype(float).abs().sort_values(ascending=False, kind="stable").index]
+
+    def main_effects(self, label: str | None = None) -> pd.DataFrame:
+        """Return the largest few. Of measures that are nearly one, such as f0_mean and f0_median, it takes one."""
+        frame = self.effects if label is None else self.effects[self.effects["label"] == label]
+        return frame[~frame["measure"].str.split("_").str[0].duplicated()].head(MOST_MEASURES)
+
+
+def _significant(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame[frame["p_adjusted"].astype(float) < SIGNIFICANT]

@@ -1,0 +1,230 @@
+"""A paragraph of methods, made from the experiments that ran and the settings that their parts hold."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+
+from vocalsift.base.errors import counted
+from vocalsift.evaluation.experiment import Experiment
+from vocalsift.evaluation.intervals import FEWEST_SPEAKERS
+from vocalsift.evaluation.splits import CorpusIndependent, Fixed, Holdout, SpeakerIndependent, TextIndependent
+from vocalsift.evaluation.study import Entry, Study
+from vocalsift.evaluation.summary import speakers_on_both_sides
+from vocalsift.features.sets import Acoustic, Embedding, Frames, UtteranceStatistics, Voice
+from vocalsift.features.voice_names import NAMES as VOICE_MEASURES
+from vocalsift.report.page.wording import series
+from vocalsift.report.table import Table
+from vocalsift.settings.part import Part
+from vocalsift.systems.bayes import Bayes
+from vocalsift.systems.estimator import Estimator
+from vocalsift.systems.floating import Floating
+from vocalsift.systems.hmm import Hmms
+from vocalsift.systems.linear import EncoderHead, Linear
+from vocalsift.systems.own_features import OwnFeatures
+from vocalsift.systems.separability import Separability
+from vocalsift.systems.system import System
+
+FAMILIES = {
+    "mfcc": "the mel-frequency cepstral coefficients (MFCCs)",
+    "f0": "the pitch",
+    "teo": "the Teager-energy measures (TEO-CB-Auto-Env)",
+}
+
+
+def description(system: System) -> str:
+    """Return what a system is, as a phrase that needs neither paper."""
+    if isinstance(system.model, Hmms) and system.model.family:
+        features = f"{FAMILIES[system.model.family]} of each voiced frame"
+    else:
+        features = series(map(_features, system.features))
+    return f"{_model(system.model)} on {features}{_selection(system.selector)}"
+
+
+def _features(part: Part) -> str:
+    match part:
+        case Frames():
+            return f"{len(part.columns)} measures of each voiced frame"
+        case UtteranceStatistics():
+            return f"{len(part.columns)} statistics of formants, pitch and energy"
+        case Acoustic():
+            return f"{len(part.columns):,} statistics of spectrum, voice and rhythm"
+        case Voice():
+            return f"{len(part.columns)} phonetic measures"
+        case Embedding():
+            encoder = part.settings.encoder
+            return f"the time-averaged layers of the pretrained encoder {encoder.model}"
+        case OwnFeatures():
+            return f"the features in {part.name}"
+    return f"the features {type(part).__name__}"
+
+
+def _model(part: Part) -> str:
+    match part:
+        case Hmms():
+            states, gaussians = counted(part.settings.hmm.n_states, "state"), part.settings.hmm.n_mixtures
+            return f"a hidden Markov model (HMM) for each label, with {states} of {counted(gaussians, 'Gaussian')},"
+        case Bayes():
+            return "a Gaussian Bayes classifier"
+        case EncoderHead():
+            return "a regularised linear model, with its layers and shrinkage chosen by inner validation,"
+        case Linear():
+            return "a regularised linear model, tuned by inner validation,"
+        case Estimator():
+            return f"{' '.join(repr(part.estimator).split())}, after imputation and standardisation,"
+    return f"the model {type(part).__name__}"
+
+
+def _selection(part: Part | None) -> str:
+    match part:
+        case None:
+            return ""
+        case Separability():
+            method = part.settings.selection.method
+            search = "a genetic algorithm (GA)" if method == "ga" else f"{method} selection"
+            among = f"{len(part.candidates)} static ones" if part.static else f"{len(part.candidates)} candidates"
+            return f", of which {search} chose {part.m}" + (
+                f" among {among}" if len(part.candidates) < len(Frames.columns) else ""
+            )
+        case Floating():
+            chosen = f", of which sequential floating forward selection (SFFS) chose up to {part.settings.bayes.max_features}"
+            if not part.trims:
+                return chosen
+            genes = part.settings.adaptive_ga
+            removed = (
+                f"{counted(genes.feature_genes, 'feature')} and {counted(genes.utterance_genes, 'training utterance')}"
+            )
+            return f"{chosen} after a genetic algorithm had removed {removed}"
+    return f", selected by {type(part).__name__}"
+
+
+def paragraph(study: Study, tables: Mapping[str, Table], versions: Mapping[str, str]) -> str:
+    entries, _ = study.compared(study.protocols)
+    systems = {entry.system: entry.experiment.system for entry in entries}
+    described = "; ".join(f"{name} is {description(system)}" for name, system in systems.items())
+    software = [f"{name} {version}" for name, version in versions.items() if name != "vocalsift"]
+    sentences = [
+        *_corpus(study),
+        f"We evaluated {counted(len(systems), 'system')}: {described}.",
+        *_for_some(entries, _copies),
+        *_for_some(entries, _adaptation),
+        *_for_some(entries, _split),
+        "Scaling, selection and tuning used only the training side of each split.",
+        *_scoring(study, entries, tables),
+        *_further(study, tables),
+        f"The software was vocalsift {versions['vocalsift']}, with {series(software)}.",
+    ]
+    return " ".join(sentences)
+
+
+def _corpus(study: Study) -> Iterator[str]:
+    corpus = study.corpus
+    source = "a synthetic corpus" if corpus.synthetic else corpus.name
+    speakers = f" by {counted(len(corpus.speakers), 'speaker')}" if corpus.speakers else ""
+    target = f"labelled {series(corpus.labels, 'or')}" if corpus.labels else f"each with a value of {corpus.target}"
+    size = f"{len(corpus.table):,} utterances{speakers} ({corpus.minutes:.1f} minutes)"
+    yield f"We used {size} from {source}, {target}."
+    band = f", limited to {corpus.band / 1000:g} kHz" if corpus.band else ""
+    yield f"The audio was analysed at a rate of {corpus.rate / 1000:g} kHz{band}."
+
+
+def _for_some(entries: Sequence[Entry], phrase: Callable[[Experiment], str | None]) -> Iterator[str]:
+    """Say each predicate once, of all the systems that it holds for."""
+    everyone = dict.fromkeys(entry.system for entry in entries)
+    holders: dict[str, dict[str, None]] = {}
+    for entry in entries:
+        if predicate := phrase(entry.experiment):
+            holders.setdefault(predicate, {})[entry.system] = None
+    for predicate, names in holders.items():
+        yield f"{_subject(names, everyone)} {predicate}."
+
+
+def _subject(names: Collection[str], everyone: Collection[str]) -> str:
+    if len(names) == 1:
+        return f"The system {series(names)} was"
+    return "All systems were" if len(names) == len(everyone) else f"The systems {series(names)} were"
+
+
+def _copies(experiment: Experiment) -> str | None:
+    augment = experiment.system.augment
+    if augment is None or not augment.copies:
+        return None
+    options = augment.settings.augment
+    noise, rooms = ("recorded" if folder else "synthetic" for folder in (options.noise, options.rooms))
+    copies = "one degraded copy" if options.copies == 1 else f"{options.copies} degraded copies"
+    return (
+        f"also trained on {copies} of each training utterance (with a random speed, equalisation and gain, "
+        f"and by chance {noise} noise, a {rooms} room and a telephone band)"
+    )
+
+
+def _adaptation(experiment: Experiment) -> str | None:
+    settings = experiment.system.adaptation.settings
+    if settings.standardise_speakers:
+        return "given features standardised over all of each speaker's unlabelled audio, test speakers included"
+    if settings.enrol:
+        return (
+            f"adapted to each speaker by their first {counted(settings.enrol, 'neutral take')}, which were not scored"
+        )
+    return None
+
+
+def _split(experiment: Experiment) -> str:
+    split, corpus, n_folds = experiment.split, experiment.corpus, len(experiment.folds)
+    match split:
+        case SpeakerIndependent() if n_folds == len(corpus.speakers):
+            manner = f"by leaving out one speaker at a time ({n_folds} folds)"
+        case SpeakerIndependent():
+            manner = f"by cross-validation over {n_folds} folds of speakers"
+        case TextIndependent():
+            manner = f"by cross-validation over {n_folds} folds of texts"
+        case CorpusIndependent():
+            manner = f"by leaving out one corpus at a time ({n_folds} folds)"
+        case Holdout():
+            share = f"{split.settings.folds.test_size:.0%}"
+            manner = f"on {counted(n_folds, 'random split')} with {share} of the utterances held out (seed {split.settings.seed})"
+        case Fixed() if "split" in corpus.table:
+            fold = experiment.folds[0]
+            manner = f"on the corpus's own {fold.held_out} set ({counted(int(fold.test.sum()), 'utterance')})"
+        case _:
+            manner = f"in {counted(n_folds, 'fold')} ({split.description})"
+    seen = ", with speakers on both sides" if speakers_on_both_sides(experiment) else ""
+    return f"tested {manner}{seen}"
+
+
+def _scoring(study: Study, entries: Sequence[Entry], tables: Mapping[str, Table]) -> Iterator[str]:
+    metric = (
+        "unweighted average recall (UAR)" if study.target.names else "the concordance correlation coefficient (CCC)"
+    )
+    tested = tables["summary"].frame["interval"]
+    unit = "speakers" if (tested != "these speakers only").any() else "utterances"
+    yield f"We report {metric} over the pooled test decisions, with 95% intervals from a jackknife over {unit}."
+    if unit == "utterances":
+        yield f"With fewer than {FEWEST_SPEAKERS} known test speakers, the intervals hold for these speakers only."
+    if len(tables["differences"].frame):
+        yield "Differences between systems are paired on the same folds, and are not corrected for their number."
+    yield from _for_some(entries, lambda experiment: _seeds(study, experiment))
+
+
+def _seeds(study: Study, experiment: Experiment) -> str | None:
+    if not experiment.system.is_random:
+        return None
+    first, count = study.definition(experiment.system.name)[1].seed, study.settings.report.seeds
+    if count == 1:
+        return f"run once, with the seed {first}"
+    return f"run with {count} seeds, from {first} up; we give the mean, and the intervals include the seeds' variance"
+
+
+def _further(study: Study, tables: Mapping[str, Table]) -> Iterator[str]:
+    def values(table: str, column: str) -> Iterable[str]:
+        return tables[table].frame[column].unique()
+
+    if "cross_corpus" in tables:
+        yield "To test transfer, we trained on each corpus alone and on all but one, and tested on those left out."
+    if "robustness" in tables:
+        conditions = list(values("robustness", "condition"))[1:]
+        yield f"We tested {series(values('robustness', 'system'))} on synthetically degraded audio too ({', '.join(conditions)})."
+    if "groups" in tables:
+        yield f"Results were broken down by {series(values('groups', 'column'))}, with Holm's correction for each system's comparisons."
+    if "effects" in tables:
+        how = "compared between labels" if study.target.names else f"correlated with {study.target.column}"
+        yield f"Within speakers, {len(VOICE_MEASURES)} phonetic measures were {how}, with Holm's correction."
+    if "agreement" in tables:
+        yield "Single listeners were scored against the target and against the consensus of the other listeners."

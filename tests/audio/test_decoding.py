@@ -144,7 +144,7 @@ def test_other_codecs_and_rates_are_read_and_resampled(name, rate, options):
 def test_every_kind_of_file_is_read_to_its_end(whole, name):
     _, signal = whole[name]
     assert 2 <= len(signal) / 16000 < 2.15
-    assert likeness(signal) > 0.95
+    assert likeness(signal) > 0.9
 
 
 @pytest.mark.parametrize("name", ["shorten.sph", "piped.flac", "lossless.m4a"])

@@ -26,18 +26,16 @@ OPPOSED = -0.7
 class PastTheEnd(Refusal):
     """A segment that the recording does not reach."""
 
-    def __str__(self) -> str:
-        return f"it ends {self.args[0]}"
-
 
 @contextmanager
 def opened(path: str | Path) -> Iterator[Reader]:
     """Yield a reader of the file. A `Refusal` gives the cause, not the name."""
-    if not Path(path).is_file():
+    path = Path(path)
+    if not path.is_file():
         raise Refusal("there is no such file")
     with ExitStack() as stack:
         try:
-            file = stack.enter_context(Path(path).open("rb"))
+            file = stack.enter_context(path.open("rb", buffering=0))
             head = file.read(1024)
         except OSError as error:
             raise Refusal(f"it cannot be opened ({error.strerror})") from None
@@ -97,10 +95,12 @@ def mono_blocks(reader: Reader, start: float | None = None, end: float | None = 
             yield mixer.mix(block)
         if len(block) < count:
             break
+    if position == first and start:
+        raise PastTheEnd(f"it ends before start ({start:g} s)")
     if position == first:
-        raise PastTheEnd(f"before start ({start:g} s)") if start else Refusal("it has a header but no samples")
+        raise Refusal("it has a header but no samples")
     if end is not None and position / rate < end - END_SLACK:
-        raise PastTheEnd(f"at {position / rate:.2f} s, before end ({end:g} s)")
+        raise PastTheEnd(f"it ends at {position / rate:.2f} s, before end ({end:g} s)")
 
 
 class Mixer:

@@ -29,9 +29,8 @@ UNFRAMED = ("aiff", "au", "caf", "nistsphere", "w64", "wav")
 # They skip a page or cluster that is incomplete or fails its checksum, and only report an error. The length that
 # they state is no better sign, since browsers take it from a clock.
 SKIPPING = ("ogg", "matroska,webm")
-# They pass over a last page or frame that was cut, unless padding of the longest page's size completes it.
-PADDED = ("ogg", "mp3")
-LONGEST_PAGE = 65307
+# They pass over a last page or frame that was cut, unless it is completed by padding of its greatest size.
+PADDING_BYTES = {"ogg": 65307, "mp3": 2881}
 # Their decoders may stop early without an error. In other formats, a packet may outlast its sound.
 COUNTED = ("flac", "mp3", "nistsphere")
 # Trimming the end of a short Ogg file can leave a negative duration, which FFmpeg reports as unsigned.
@@ -57,12 +56,12 @@ def survey(file: BinaryIO) -> Contents:
         format_name = container.format.name
         duration = container.duration
         encoding = _encoding(container)
-    with _opened(Padded(file, 16)) as container:
+    with _opened(Padded(file, 16), format_name) as container:
         # A length that grows with the file is only an estimate from the bit rate.
         stated = duration / av.time_base if duration and duration == container.duration else None
     refuse_if_too_long(stated or 0)
-    view = Padded(file, LONGEST_PAGE if format_name in PADDED else 0)
-    with _reported_errors() as errors, _opened(view) as container:
+    view = Padded(file, PADDING_BYTES.get(format_name, 0))
+    with _reported_errors() as errors, _opened(view, format_name) as container:
         seconds, end = _packet_times(container, view)
     if format_name in SKIPPING:
         if any(reporter == format_name for _, reporter, _ in errors):
@@ -78,10 +77,11 @@ def reader_of(file: BinaryIO, contents: Contents) -> Reader:
 
 
 @contextmanager
-def _opened(view: Padded) -> Iterator[InputContainer]:
+def _opened(view: Padded, format_name: str | None = None) -> Iterator[InputContainer]:
     options = {"format_whitelist": FORMATS, "protocol_whitelist": "none", "ignore_length": "1"}
+    demuxer = format_name and format_name.partition(",")[0]
     try:
-        container = av.open(view, "r", container_options=options, metadata_errors="ignore")
+        container = av.open(view, "r", demuxer, container_options=options, metadata_errors="ignore")
     except av.FFmpegError:
         raise Refusal("it is not audio in a known format, or it is damaged or cut short") from None
     with container:
@@ -117,7 +117,8 @@ def _encoding(container: InputContainer) -> Encoding:
     context = _sound_track(container).codec_context
     codec = context.codec
     is_lossless = codec.lossless and codec.name not in ("pcm_u8", "pcm_s8")
-    return Encoding(context.sample_rate, context.channels, LOSSLESS if is_lossless else codec.canonical_name)
+    name = LOSSLESS if is_lossless else codec.name.removesuffix("float")  # the decoder of MP3 is "mp3float"
+    return Encoding(context.sample_rate, context.channels, name)
 
 
 def _packet_times(container: InputContainer, view: Padded) -> tuple[float, float]:

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
-from vocalsift.base.arrays import FloatArray, IntArray
+from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
 
 BIN_HZ = 6.25
 FIRST_BIN, BITS = 32, 256
@@ -25,9 +25,9 @@ SMOOTHING = np.hanning(13)[1:-1].astype(np.float32)
 # An anchor is the loudest cell within this many, and within 25 dB of the loudest of all.
 REACH = 8
 QUIETEST = 10 ** (-25 / 10)
-# Clicks and beeps may be the same in every recording, and are no anchors. The spectrum of a click seldom turns between
-# rising and falling, and that of a beep has nearly all of its power in a few bins.
-FEWEST_TURNS = 64
+# Clicks and beeps may be the same in every recording, and are no anchors. The spectrum of a click changes by less than
+# this share from bin to bin, and that of a beep has nearly all of its power in a few bins.
+SMOOTH = 0.1
 BEEP_BINS, BEEP_SHARE = 12, 0.98
 # A fingerprint is the recording's length in ms as four bytes, and then one of these for each anchor.
 ANCHOR = np.dtype([("ms", "<u4"), ("bits", "u1", BITS // 8)])
@@ -74,17 +74,22 @@ class Fingerprinter:
         positions = _anchors(block, self.rate)
         spectra = _spectra(block, self.rate, positions)
         steps = spectra[:, FIRST_BIN : FIRST_BIN + BITS + 1]
-        rises = steps[:, 1:] > steps[:, :-1]
-        is_click = (rises[:, 1:] != rises[:, :-1]).sum(axis=1) < FEWEST_TURNS
-        powers = np.sort(steps) ** 2
-        is_beep = powers[:, -BEEP_BINS:].sum(axis=1) > BEEP_SHARE * powers.sum(axis=1)
+        slopes = steps[:, 1:] - steps[:, :-1]
         records = np.empty(len(positions), ANCHOR)
         records["ms"] = 1000 * (self.length + positions) // self.rate
-        records["bits"] = np.packbits(rises, axis=1)
-        self.records += records[~(is_click | is_beep)].tobytes()
+        records["bits"] = np.packbits(slopes > 0, axis=1)
+        is_speech = ~_is_click_or_beep(steps, slopes)
+        # One soft vowel can be as pure as a beep, and must still be recognised.
+        self.records += (records[is_speech] if is_speech.any() else records).tobytes()
         self.power += np.einsum("ij,ij->j", spectra, spectra)
         self.n_anchors += len(positions)
         self.length += len(block)
+
+
+def _is_click_or_beep(steps: FloatArray, slopes: FloatArray) -> BoolArray:
+    is_click = np.abs(slopes).sum(axis=1) < SMOOTH * steps.sum(axis=1)
+    powers = np.sort(steps) ** 2
+    return is_click | (powers[:, -BEEP_BINS:].sum(axis=1) > BEEP_SHARE * powers.sum(axis=1))
 
 
 def _spectra(samples: FloatArray, rate: int, positions: IntArray) -> FloatArray:

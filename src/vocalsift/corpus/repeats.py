@@ -35,17 +35,18 @@ def find_takes(utterances: list[Utterance]) -> list[Take]:
     kept = set(range(len(takes)))
     # One search links all copies of a take but need not pair each with the best, so the rest are searched again.
     searched = sorted(kept)
-    while searched:
+    while True:
         found = overlaps([takes[position].best.sound.fingerprint for position in searched])
         links += [(searched[pair.first], searched[pair.second]) for pair in found]
         copies = sorted((searched[pair.second], -pair.share, searched[pair.first]) for pair in found if pair.is_copy)
-        merged = set()
+        n_before = len(kept)
         for worse, _, better in copies:
             if {worse, better} <= kept and not _are_parts_of_one_file(takes[worse].best, takes[better].best):
                 takes[better].repeats += [takes[worse].best, *takes[worse].repeats]
                 kept.remove(worse)
-                merged.add(worse)
-        searched = sorted(kept & {end for worse, _, better in copies for end in (worse, better)}) if merged else []
+        if len(kept) == n_before:
+            break
+        searched = sorted(kept & {end for worse, _, better in copies for end in (worse, better)})
     for take, first in zip(takes, linked(len(takes), links), strict=True):
         take.origin = takes[first].best.sound.id
     return [takes[position] for position in sorted(kept)]

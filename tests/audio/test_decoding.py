@@ -356,6 +356,7 @@ def test_overlapping_segments_decode_a_file_once(monkeypatch):
 def test_start_and_end_cut_and_are_checked():
     path = write("a.flac", INTEGERS)
     assert_array_equal(read_audio(path, start=0.5, end=1.25).signal, SAMPLES[8000:20000])
+    assert_array_equal(read_audio(path, start=1, end=2.4).signal, SAMPLES[16000:])
     for start, end, cause in [(3, None, "before start"), (1, 5, "before end")]:
         with pytest.raises(Refusal, match=cause):
             read_audio(path, start=start, end=end)

@@ -17,8 +17,8 @@ from vocalsift.base.errors import Refusal
 LOWEST_RATE, HIGHEST_RATE = 8000, 768_000
 # 24 dB over full scale: more than float recorders and lossy codecs give, and less than any speech on the 16-bit scale.
 LARGEST_SAMPLE = 16
-# A segment's end may pass the file's by this many seconds, since times are often rounded.
-END_SLACK = 0.05
+# A segment's end may pass the file's by this many seconds, as Kaldi allows, since times are often rounded.
+END_SLACK = 0.5
 # Channels that correlate below this are taken to be wired in opposite phase.
 OPPOSED = -0.7
 

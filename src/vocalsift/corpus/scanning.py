@@ -76,7 +76,10 @@ def _scan_part(reader: Reader, recording: Recording, stamp: str) -> Utterance | 
     try:
         return Utterance(recording, stamp, _measure(reader, recording))
     except PastTheEnd as refusal:
-        remedy = "Give start and end in seconds, or copy the recording again if it was cut."
+        remedy = (
+            "Give start and end in seconds, or copy the recording again if it was cut. "
+            "If the table's times are not cuts, set `columns: {start: null}`."
+        )
         problem = Problem("the recording ends before its segment does", f"{recording.place} [{refusal}]", remedy)
     except Refusal as refusal:
         problem = Problem(str(refusal), recording.place)

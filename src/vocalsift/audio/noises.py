@@ -20,7 +20,8 @@ CYCLE_POINTS = 1024
 
 def mixed(samples: FloatArray, rate: int, noise: FloatArray, snr: float) -> FloatArray:
     """Return `samples` with `noise` whose mean power is `snr` dB under that of the speech."""
-    gain = np.sqrt(speech_power(samples, rate) / max(float(noise.var()), 1e-30) * 10 ** (-snr / 10))
+    noise = noise - noise.mean()
+    gain = np.sqrt(speech_power(samples, rate) / max(float(np.mean(noise * noise)), 1e-20) * 10 ** (-snr / 10))
     return np.add(samples, noise * np.float32(gain), dtype=np.float32)
 
 

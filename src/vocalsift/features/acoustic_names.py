@@ -3,6 +3,7 @@
 Stored models rely on the order, so new columns go at the end.
 """
 
+import re
 from itertools import combinations
 from typing import NamedTuple
 
@@ -112,3 +113,14 @@ GROUPS = (
     *(Group("profile", (name,), _numbered("part", PROFILE_POINTS)) for name in ("f0_relative", "loudness", "f0")),
 )
 NAMES = tuple(column for group in GROUPS for column in group.columns)
+
+# The statistics that say where a contour lies, which is much the speaker's and the microphone's doing.
+_POSITIONS = re.compile(r".*\.(mean|p\d+)|histogram\..*|profile\.f0\..*")
+
+
+def enrolment_shares() -> list[float]:
+    """Return the share of a speaker's neutral mean to subtract from each column.
+
+    The other statistics depend more on the words, so a few takes tell less about them.
+    """
+    return [0.9 if _POSITIONS.fullmatch(name) else 0.4 for name in NAMES]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vocalsift.base.arrays import FloatArray, IntArray
+from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
 from vocalsift.models.examples import Examples, Rows
 from vocalsift.models.projection import standardised
 from vocalsift.selection.scaling import Scaling
@@ -23,7 +23,6 @@ PER_DIRECTION = 6
 SPEAKER_FOLDS = 5
 # An extreme emotion leaves more over too, without being foreign. This power of the whole length is divided out.
 EXTREMITY_DISCOUNT = 0.3
-# Distances are logarithms of squared lengths.
 LEAST_SPREAD = 0.02
 # In standard deviations of recordings. A handful of speakers may be more alike by chance than speakers are.
 LEAST_SPEAKER_SPREAD = 0.3
@@ -40,9 +39,9 @@ class Familiarity(NamedTuple):
     mean: FloatArray
     scale: FloatArray
     directions: FloatArray  # (directions, columns), orthonormal
-    usual: FloatArray  # the median distance of speakers that were left out
-    speaker_spread: FloatArray  # the standard deviation of their own medians
-    spread: FloatArray  # that of single recordings
+    usual: FloatArray  # the median log residual of speakers that were left out
+    spread: FloatArray  # its standard deviation, which is the unit of distances
+    speaker_spread: FloatArray  # how far whole speakers lie from the usual
     calibrated_at: FloatArray  # the median distance in inner validation, which may leave out whole corpora
 
     def distances(self, features: FloatArray) -> FloatArray:
@@ -61,8 +60,8 @@ class Familiarity(NamedTuple):
 
     def is_unlike(self, distances: FloatArray) -> bool:
         """Return whether these recordings, as a group, are unlike the training set. They may be of one speaker."""
-        error = np.hypot(self.speaker_spread, np.sqrt(np.pi / 2 / len(distances)))
-        return bool(np.median(distances) > UNLIKE * error)
+        error_of_median = np.sqrt(np.pi / 2 / len(distances))
+        return bool(np.median(distances) > UNLIKE * np.hypot(self.speaker_spread, error_of_median))
 
 
 def fit_familiarity(rows: Rows, examples: Examples) -> Familiarity:
@@ -78,12 +77,27 @@ def fit_familiarity(rows: Rows, examples: Examples) -> Familiarity:
     residuals = _held_out_residuals(features, groups % SPEAKER_FOLDS, originals)
     usual = np.median(residuals)
     spread = max(residuals.std(), LEAST_SPREAD)
-    medians = [np.median(residuals[groups[originals] == group]) for group in np.unique(groups[originals])]
     calibrated_at = usual
-    if len(np.unique(examples.corpora)) > 1:
+    if len(np.unique(examples.corpora)) > 1 and np.any(originals & (inner_folds >= 0)):
         calibrated_at = np.median(_held_out_residuals(features, inner_folds, originals))
-    numbers = (usual, max(np.std(medians) / spread, LEAST_SPEAKER_SPREAD), spread, (calibrated_at - usual) / spread)
-    return Familiarity(columns, *_Subspace.fit(features), *map(np.array, numbers))
+    return Familiarity(
+        columns,
+        *_Subspace.fit(features),
+        usual=np.array(usual),
+        spread=np.array(spread),
+        speaker_spread=np.array(_speaker_spread(residuals / spread, speakers[originals])),
+        calibrated_at=np.array((calibrated_at - usual) / spread),
+    )
+
+
+def _speaker_spread(distances: FloatArray, speakers: IntArray) -> float:
+    """Return the standard deviation between speakers: what is left of all the variance after that within them."""
+    _, speakers, counts = np.unique(speakers, return_inverse=True, return_counts=True)
+    if len(counts) == len(distances):
+        return LEAST_SPEAKER_SPREAD
+    deviations = distances - (np.bincount(speakers, distances) / counts)[speakers]
+    within = np.sum(deviations**2) / (len(distances) - len(counts))
+    return float(np.sqrt(max(distances.var() - within, LEAST_SPEAKER_SPREAD**2)))
 
 
 def _evenly(count: int, most: int) -> IntArray:
@@ -93,7 +107,8 @@ def _evenly(count: int, most: int) -> IntArray:
     return np.unique((np.arange(most) * (np.sqrt(5) - 1) / 2 % 1 * count).astype(np.int64))
 
 
-def _held_out_residuals(features: FloatArray, folds: IntArray, wanted: np.ndarray) -> FloatArray:
+def _held_out_residuals(features: FloatArray, folds: IntArray, wanted: BoolArray) -> FloatArray:
+    """Return the log residuals of the `wanted` rows that are in a fold, each by the subspace of the other folds."""
     residuals = np.zeros(len(features))
     for fold in np.unique(folds[wanted & (folds >= 0)]):
         scored = wanted & (folds == fold)

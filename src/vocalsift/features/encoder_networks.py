@@ -10,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
 from vocalsift.base.arrays import FloatArray
-from vocalsift.features.encoder_precision import fastest_precision
+from vocalsift.features.encoder_precision import fastest_precision, inference_on_one_thread
 from vocalsift.features.encoder_source import architecture, model_file
 from vocalsift.features.encoder_whisper import Whisper
 
@@ -71,7 +71,7 @@ class TransformersNetwork:
 
     def _window_averages(self, samples: FloatArray) -> FloatArray:
         inputs = self.extractor(samples, sampling_rate=self.rate, padding=False, return_tensors="pt")
-        with torch.inference_mode():
+        with inference_on_one_thread():
             states = self.network(**inputs.to(self.device), output_hidden_states=True).hidden_states
         return torch.stack([state[0].mean(0) for state in states[1 : self.depth + 1]]).cpu().numpy()
 

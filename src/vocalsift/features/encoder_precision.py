@@ -1,6 +1,7 @@
 """An encoder's matrix products in the fastest arithmetic at hand. No row's result depends on the other rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 
@@ -70,3 +71,15 @@ def fastest_precision(sizes: list[int]) -> Precision:
     if processor_has("avx2") and compiles_for_this_processor and all(size % BLOCK == 0 for size in sizes):
         return INT8
     return FLOAT32
+
+
+@contextmanager
+def inference_on_one_thread() -> Iterator[None]:
+    """torch's own threads would split sums in ways that change their last bits, so callers bring the threads."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with torch.inference_mode():
+            yield
+    finally:
+        torch.set_num_threads(threads)

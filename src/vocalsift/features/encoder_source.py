@@ -47,6 +47,8 @@ def resolve(model: str, revision: str | None) -> str:
 def architecture(model: str, revision: str | None) -> Architecture:
     with refusing(model):
         config = json.loads(model_file(model, revision, "config.json").read_bytes())
+        if not isinstance(config, dict):
+            raise ValueError("its config.json holds no settings")
         family = config["model_type"]
         if family == "whisper":
             return Architecture(family, config["encoder_layers"], config["d_model"], config["encoder_attention_heads"])

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import conv1d, gelu, layer_norm, pad, scaled_dot_product_attention
 
 from vocalsift.base.arrays import FloatArray
-from vocalsift.features.encoder_precision import Precision, Product
+from vocalsift.features.encoder_precision import Precision, Product, inference_on_one_thread
 
 RATE = 16000
 FFT_LENGTH = 400
@@ -33,6 +33,7 @@ class Whisper:
         self.filters = torch.from_numpy(mel_filters(weights["conv1.weight"].shape[1]))
         self.layers = [_Layer.load(weights, f"layers.{number}.", n_heads, precision) for number in range(depth)]
 
+    @inference_on_one_thread()
     def averages(self, windows: Sequence[FloatArray]) -> FloatArray:
         """Return each layer's mean over each window of up to 30 s, shaped (windows, layers, width)."""
         if len(windows) > 1 and not self.precision.packs:

@@ -17,11 +17,11 @@ from vocalsift.models.projection import blocks, standardised
 from vocalsift.models.sums import Design, Sums
 from vocalsift.selection.scaling import Scaling
 
-# Layers below this share of the depth know little beyond the spectrum.
-SHALLOWEST = 1 / 4
-MOST_CANDIDATES = 10
-# A narrower band would win by luck too often where there are few speakers to validate on.
-NARROWEST_BAND = 3
+# The layers to choose from, as shares of the encoder's depth. Earlier ones know little beyond the spectrum,
+# and the ones in between add nothing to their neighbours.
+CANDIDATE_DEPTHS = (1 / 3, 1 / 2, 2 / 3, 5 / 6, 1)
+# A single layer would win by luck too often where there are few speakers to validate on.
+NARROWEST_BAND = 2
 # The band is chosen at the first shrinkage. The search then follows each ladder for as long as the loss falls.
 FIRST_SHRINKAGE = 0.6
 SHRINKAGE_LADDERS = ((0.85, 0.95, 0.99), (0.3, 0.1, 0.03))
@@ -98,7 +98,7 @@ def fit_encoder(
     weights, bias = candidates.average_model(choice.band, choice.shrinkage)
     layer_share = (1 - share) * mix.factor
     description = (
-        f"layers {inputs.layers[0]} to {inputs.layers[-1]}, shrinkage {choice.shrinkage}, {share:.0%} acoustic"
+        f"layers {'+'.join(map(str, inputs.layers))}, shrinkage {choice.shrinkage}, {share:.0%} acoustic"
     )
     return EncoderModel(
         inputs,
@@ -121,8 +121,7 @@ def migrated(arrays: Arrays, n_layers: int, n_acoustic: int) -> EncoderModel:
 
 
 def _candidate_inputs(embeddings: Rows, n_layers: int) -> LayerInputs:
-    spaced = np.linspace(max(1, SHALLOWEST * n_layers), n_layers, MOST_CANDIDATES)
-    layers = np.unique(np.rint(spaced).astype(np.int64))
+    layers = np.unique([max(1, round(depth * n_layers)) for depth in CANDIDATE_DEPTHS])
     mean, scale = Scaling.fit_parts(embeddings[numbers] for numbers in blocks(np.arange(embeddings.shape[0])))
     mean, scale = (values.reshape(n_layers, -1)[layers - 1] for values in (mean, scale))
     return LayerInputs(layers, mean, scale, np.array(True))

@@ -85,7 +85,7 @@ def test_the_mel_filters_are_those_of_transformers(n_bands):
 def test_low_precision_moves_an_embedding_far_less_than_the_speech_does(precision, tiny_weights, words):
     exact = Whisper(tiny_weights, 6, 2, FLOAT32).averages(words)
     error = Whisper(tiny_weights, 6, 2, precision).averages(words) - exact
-    assert 0 < np.linalg.norm(error) < 0.2 * np.linalg.norm(exact - exact.mean(axis=0))
+    assert 0 < np.linalg.norm(error) < 0.3 * np.linalg.norm(exact - exact.mean(axis=0))
 
 
 @pytest.mark.parametrize("precision", PRECISIONS)

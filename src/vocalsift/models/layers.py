@@ -4,6 +4,7 @@ Inner validation chooses the band, the shrinkage and the share of `acoustic`. A 
 modelled whole, from sums over the rows, so nothing is reduced to components and no random number is drawn.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -35,7 +36,7 @@ class LayerInputs(NamedTuple):
     layers: IntArray  # counted from 1
     mean: FloatArray  # (layers, width)
     scale: FloatArray
-    # Whether each layer's z-scores are brought to one length. A new speaker or microphone mostly lengthens them.
+    # Whether each layer's z-scores are brought to one length, so that an unusual recording does not score louder.
     equal_lengths: np.ndarray
 
     def __call__(self, embeddings: FloatArray) -> FloatArray:
@@ -86,26 +87,27 @@ def fit_encoder(
 ) -> EncoderModel:
     """Fit to rows of `n_layers` layers end to end, and to the leading `components` of their `acoustic` statistics."""
     candidates = _LayerModels(embeddings, _candidate_inputs(embeddings, n_layers), examples)
-    choice = _tuned_shrinkage(candidates, _best_band(candidates))
-    layer_scores = choice.scores * choice.calibration.factor + choice.calibration.offset
+    first_scores = candidates.held_out_scores(slice(None), FIRST_SHRINKAGE)
+    band = _best_band(first_scores, examples)
+    first = _Trial.judged(FIRST_SHRINKAGE, first_scores[band], examples)
+    shrinkage, scores, (factor, offset, _) = _best_shrinkage(candidates, band, first)
+    layer_scores = scores * factor + offset
 
-    second = validate_linear(acoustic, examples, components=components)
-    mixes = {s: calibrate((1 - s) * layer_scores + s * second.scores, examples) for s in ACOUSTIC_SHARES}
-    share = min(mixes, key=lambda s: mixes[s].loss)
-    mix = mixes[share]
+    statistics = validate_linear(acoustic, examples, components=components)
+    mixes = {
+        share: calibrate((1 - share) * layer_scores + share * statistics.scores, examples) for share in ACOUSTIC_SHARES
+    }
+    share, mix = min(mixes.items(), key=lambda item: item[1].loss)
 
-    inputs = candidates.inputs.only(choice.band)
-    weights, bias = candidates.average_model(choice.band, choice.shrinkage)
+    inputs = candidates.inputs.only(band)
+    weights, bias = candidates.average_model(band, shrinkage)
     layer_share = (1 - share) * mix.factor
-    description = (
-        f"layers {'+'.join(map(str, inputs.layers))}, shrinkage {choice.shrinkage}, {share:.0%} acoustic"
-    )
     return EncoderModel(
         inputs,
-        weights * choice.calibration.factor * layer_share,
-        (bias * choice.calibration.factor + choice.calibration.offset) * layer_share + mix.offset,
-        second.model.times(share * mix.factor),
-        np.array(description),
+        weights * factor * layer_share,
+        (bias * factor + offset) * layer_share + mix.offset,
+        statistics.model.times(share * mix.factor),
+        np.array(f"layers {'+'.join(map(str, inputs.layers))}, shrinkage {shrinkage}, {share:.0%} acoustic"),
     )
 
 
@@ -123,8 +125,8 @@ def migrated(arrays: Arrays, n_layers: int, n_acoustic: int) -> EncoderModel:
 def _candidate_inputs(embeddings: Rows, n_layers: int) -> LayerInputs:
     layers = np.unique([max(1, round(depth * n_layers)) for depth in CANDIDATE_DEPTHS])
     mean, scale = Scaling.fit_parts(embeddings[numbers] for numbers in blocks(np.arange(embeddings.shape[0])))
-    mean, scale = (values.reshape(n_layers, -1)[layers - 1] for values in (mean, scale))
-    return LayerInputs(layers, mean, scale, np.array(True))
+    by_layer = (n_layers, -1)
+    return LayerInputs(layers, mean.reshape(by_layer)[layers - 1], scale.reshape(by_layer)[layers - 1], np.array(True))
 
 
 class _LayerModels:
@@ -135,7 +137,6 @@ class _LayerModels:
         self.inputs = inputs
         self.examples = examples
         self._design = Design(examples)
-        self._problem = self._design.problem
         self._members = {fold: np.flatnonzero(examples.inner_fold == fold) for fold in np.unique(examples.inner_fold)}
         self._sums = {fold: self._sums_by_layer(numbers) for fold, numbers in self._members.items()}
         self._totals = [sum(others, first) for first, *others in zip(*self._sums.values(), strict=True)]
@@ -146,15 +147,20 @@ class _LayerModels:
         scores = np.zeros((len(inputs.layers), self.embeddings.shape[0], max(self.examples.n_labels, 1)))
         for fold in self._members.keys() - {-1}:
             training = (total - own for total, own in zip(self._totals[band], self._sums[fold][band], strict=True))
-            weights, biases = map(np.array, zip(*(self._problem(s).solve(shrinkage) for s in training), strict=True))
+            weights, biases = self._solved(training, shrinkage)
             for numbers in blocks(self._members[fold]):
                 scores[:, numbers] = inputs(self.embeddings[numbers]).swapaxes(0, 1) @ weights + biases[:, None]
         return scores
 
     def average_model(self, band: slice, shrinkage: float) -> tuple[FloatArray, FloatArray]:
         """Return the weights, shaped (labels, layers, width), and the bias that give the mean of the layers' scores."""
-        weights, biases = zip(*(self._problem(total).solve(shrinkage) for total in self._totals[band]), strict=True)
-        return np.stack([layer.T for layer in weights], axis=1) / len(weights), np.mean(biases, axis=0)
+        weights, biases = self._solved(self._totals[band], shrinkage)
+        return np.ascontiguousarray(weights.transpose(2, 0, 1), np.float64) / len(weights), biases.mean(axis=0)
+
+    def _solved(self, layers: Iterable[Sums], shrinkage: float) -> tuple[FloatArray, FloatArray]:
+        """Return weights shaped (layers, width, labels) and biases shaped (layers, labels)."""
+        solutions = [self._design.problem(sums).solve(shrinkage) for sums in layers]
+        return np.array([weights for weights, _ in solutions]), np.array([bias for _, bias in solutions])
 
     def _sums_by_layer(self, numbers: IntArray) -> list[Sums]:
         parts = map(self._sums_of_block, blocks(numbers))
@@ -169,34 +175,43 @@ class _LayerModels:
         return [Sums.of(layer, design) for layer in layers]
 
 
-class _Choice(NamedTuple):
-    band: slice  # of the candidate layers
+class _Trial(NamedTuple):
     shrinkage: float
     scores: FloatArray  # out of fold, averaged over the band
     calibration: Calibration
 
     @classmethod
-    def judged(cls, band: slice, shrinkage: float, layer_scores: FloatArray, examples: Examples) -> "_Choice":
+    def judged(cls, shrinkage: float, layer_scores: FloatArray, examples: Examples) -> "_Trial":
         scores = layer_scores.mean(axis=0)
-        return cls(band, shrinkage, scores, calibrate(scores, examples))
+        return cls(shrinkage, scores, calibrate(scores, examples))
 
 
-def _best_band(candidates: _LayerModels) -> _Choice:
-    scores = candidates.held_out_scores(slice(None), FIRST_SHRINKAGE)
+def _best_band(layer_scores: FloatArray, examples: Examples) -> slice:
+    """Return the neighbouring layers whose average tells the targets apart best within each corpus.
+
+    A corpus that is left out also shifts all of its scores one way. Which band a few corpora happen to shift
+    least says nothing of the next corpus, so those shifts are taken out.
+    """
+    held_out = examples.inner_fold >= 0
+    overall = layer_scores[:, held_out].mean(axis=1, keepdims=True)
+    scores = layer_scores.copy()
+    for corpus in np.unique(examples.corpora[held_out]):
+        members = held_out & (examples.corpora == corpus)
+        scores[:, members] += overall - scores[:, members].mean(axis=1, keepdims=True)
+
     narrowest = min(NARROWEST_BAND, len(scores))
     bands = [slice(start, stop) for stop in range(narrowest, len(scores) + 1) for start in range(stop - narrowest + 1)]
-    choices = (_Choice.judged(band, FIRST_SHRINKAGE, scores[band], candidates.examples) for band in bands)
-    return min(choices, key=lambda choice: choice.calibration.loss)
+    return min(bands, key=lambda band: calibrate(scores[band].mean(axis=0), examples).loss)
 
 
-def _tuned_shrinkage(candidates: _LayerModels, best: _Choice) -> _Choice:
+def _best_shrinkage(candidates: _LayerModels, band: slice, first: _Trial) -> _Trial:
     for ladder in SHRINKAGE_LADDERS:
+        best = first
         for shrinkage in ladder:
-            scores = candidates.held_out_scores(best.band, shrinkage)
-            trial = _Choice.judged(best.band, shrinkage, scores, candidates.examples)
+            trial = _Trial.judged(shrinkage, candidates.held_out_scores(band, shrinkage), candidates.examples)
             if trial.calibration.loss >= best.calibration.loss:
                 break
             best = trial
-        if best.shrinkage != FIRST_SHRINKAGE:
-            break
-    return best
+        if best is not first:
+            return best
+    return first

@@ -8,7 +8,7 @@ import transformers
 from benchmarks import inputs
 from benchmarks.timing import shown
 from vocalsift.features.encoder import embed
-from vocalsift.features.encoder_precision import fastest_precision
+from vocalsift.features.encoder_precision import choose_precision
 from vocalsift.features.encoder_source import architecture, resolve
 from vocalsift.features.speech import find_speech, isolate
 from vocalsift.settings import Settings
@@ -42,7 +42,7 @@ def rows():
         padded = extractor(signals, sampling_rate=RATE, return_tensors="pt").input_features
         return [state.mean(1) for state in network(padded, output_hidden_states=True).hidden_states]
 
-    precision = fastest_precision([architecture(MODEL, revision).width]).name
+    precision = choose_precision([architecture(MODEL, revision).width], low_precision=True).name
     corpora = {name: inputs.signals(name) for name in ("emodb4", "ravdess12")}
     for function in (ours, theirs):
         function(corpora["emodb4"][:1])

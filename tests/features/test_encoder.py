@@ -166,3 +166,8 @@ encoder.embed([], 16000, model={str(whisper)!r}, revision=None)
 assert "torch" in sys.modules and "transformers" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_float32_can_be_asked_for(whisper, words):
+    exact = Whisper(encoder_networks.whisper_weights(str(whisper), ""), 2, 3, FLOAT32)
+    assert_array_equal(embedded(words[0], whisper, low_precision=False), exact.averages([utterance(words[0])[0]])[0])

@@ -33,13 +33,15 @@ def embed(
     model: str,
     revision: str | None,
     depth: int | None = None,
+    low_precision: bool = True,
 ) -> list[FloatArray]:
     """Return for each utterance the float32 averages of the first `depth` layers, shaped (layers, width).
 
     On one machine, an utterance gets the same bits whatever its batch, the depth or the number of calling threads.
+    With `low_precision`, Whisper runs in bfloat16 or 8-bit integers if the processor can, and not in float32.
     """
     with _LOADING:
-        network = _network(model, revision, depth)
+        network = _network(model, revision, depth, low_precision)
     spans = [_window_spans(len(signal), rate, voicing) for signal, voicing in utterances]
     windows = (
         _prepared(signal[span], rate, network.rate)
@@ -52,11 +54,11 @@ def embed(
 
 
 @lru_cache(maxsize=2)
-def _network(model: str, revision: str | None, depth: int | None) -> "Network":
+def _network(model: str, revision: str | None, depth: int | None, low_precision: bool) -> "Network":
     with refusing(model):
         from vocalsift.features.encoder_networks import load_network
 
-        return load_network(model, resolve(model, revision), depth)
+        return load_network(model, resolve(model, revision), depth, low_precision)
 
 
 def _window_spans(n_samples: int, rate: int, voicing: Voicing) -> list[slice]:

@@ -10,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
 from vocalsift.base.arrays import FloatArray
-from vocalsift.features.encoder_precision import fastest_precision, inference_on_one_thread
+from vocalsift.features.encoder_precision import choose_precision, inference_on_one_thread
 from vocalsift.features.encoder_source import architecture, model_file
 from vocalsift.features.encoder_whisper import Whisper
 
@@ -22,7 +22,7 @@ class Network(Protocol):
         """Return each layer's mean over each window of float32 samples, shaped (windows, layers, width)."""
 
 
-def load_network(model: str, revision: str, depth: int | None) -> Network:
+def load_network(model: str, revision: str, depth: int | None, low_precision: bool) -> Network:
     """Return the first `depth` layers of an encoder, or all of them."""
     shape = architecture(model, revision)
     depth = depth or shape.n_layers
@@ -32,7 +32,7 @@ def load_network(model: str, revision: str, depth: int | None) -> Network:
         # Some families normalise their top layer's output, so the last layer wanted must not become the top one.
         return TransformersNetwork(model, revision, depth, n_loaded=min(depth + 1, shape.n_layers))
     weights = whisper_weights(model, revision)
-    precision = fastest_precision(list(weights["layers.0.fc1.weight"].shape))
+    precision = choose_precision(weights["layers.0.fc1.weight"].shape, low_precision)
     return Whisper(weights, shape.n_heads, depth, precision)
 
 

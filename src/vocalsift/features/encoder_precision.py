@@ -1,6 +1,6 @@
 """An encoder's matrix products in the fastest arithmetic at hand. No row's result depends on the other rows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
@@ -61,10 +61,12 @@ def processor_has(feature: str) -> bool:
     return bool(binding.get_host_cpu_features().get(feature))
 
 
-def fastest_precision(sizes: list[int]) -> Precision:
-    """Choose for a network whose matrices have these numbers of rows and columns."""
+def choose_precision(sizes: Sequence[int], low_precision: bool) -> Precision:
+    """Return the fastest that is allowed, for a network whose matrices have these numbers of rows and columns."""
     if device := torch.accelerator.current_accelerator(check_available=True):
         return _tiled("float32", device, torch.float32, tile_rows=1024)
+    if not low_precision:
+        return FLOAT32
     if processor_has("avx512bf16") and torch.backends.mkldnn.is_available():
         return BFLOAT16
     compiles_for_this_processor = numba.config.CPU_NAME is None and numba.config.ENABLE_AVX  # type: ignore[attr-defined]

@@ -1,6 +1,7 @@
-"""python -m benchmarks [speed] [interfaces] [growth] [accuracy]: print Markdown tables. The default is speed.
+"""python -m benchmarks [NAME ...]: print the Markdown table of each module of that name. The default is speed.
 
-VOCALSIFT_CORPORA names a folder that holds emodb4 and ravdess12, which docs/results.md describes.
+VOCALSIFT_CORPORA names a folder that holds the corpora that docs/results.md describes. The benchmarks of accuracy
+keep their features in VOCALSIFT_BENCHMARK_CACHE, if that is set.
 """
 
 import sys

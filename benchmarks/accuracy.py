@@ -1,86 +1,50 @@
 """UAR with speakers unseen: our systems, and openSMILE with a linear SVM in the very same folds."""
 
-import csv
-from functools import cache
-from importlib.util import find_spec
-
 import numpy as np
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from benchmarks import inputs, peers
-from benchmarks.timing import command, scratch
+from benchmarks import peers
+from benchmarks.studies import CACHE, OURS, THREE, study, with_interval
 from vocalsift.audio.signals import read_audio
-from vocalsift.evaluation.rates import Scores, overall_rates
-from vocalsift.systems import SYSTEMS
+from vocalsift.evaluation.intervals import Decisions, estimate
+from vocalsift.evaluation.metrics import UAR
+from vocalsift.evaluation.splits import SpeakerIndependent, numbered
+from vocalsift.evaluation.summary import rates
+from vocalsift.papers.comparison import SYSTEM_OF_TABLE
 
-CORPORA = {
-    "emodb4": ("emodb4", None),
-    "ravdess12, five emotions": ("ravdess12", inputs.FIVE_EMOTIONS),
-    "ravdess12, all eight": ("ravdess12", None),
-}
+CORPORA = [*THREE, "emodb7"]
 COLUMNS = ["System", *CORPORA]
 
 
-def read(path):
-    with path.open() as file:
-        return list(csv.DictReader(file))
+def ours(name, system):
+    runs = study(name).entry(system, SpeakerIndependent.name).load(CACHE)
+    found = rates(runs, speakers_seen=False)
+    return with_interval(found) + (f", seeds {found['seed_low']:.1f}–{found['seed_high']:.1f}" if len(runs) > 1 else "")
 
 
-def cell(rates):
-    return "{:.1f} ({:.0f}–{:.0f})".format(*(float(rates[name]) for name in ("uar", "uar_low", "uar_high")))
-
-
-@cache
-def functionals(feature_set):
-    process = peers.smile(feature_set, "Functionals")
-    return cache(lambda path: process(read_audio(path).signal, 16000).to_numpy()[0])
-
-
-def peer(feature_set, corpus, decisions):
+def peer(name):
     """The SVM is one against the rest, with balanced classes, and C is chosen on the training speakers."""
-    X = np.array([functionals(feature_set)(corpus / row["file"]) for row in decisions], dtype=float)
-    y, speakers, folds = (
-        np.unique([row[name] for row in decisions], return_inverse=True)[1] for name in ("true", "speaker", "fold")
-    )
-    scores = np.empty((len(y), y.max() + 1))
-    for test in (folds == fold for fold in np.unique(folds)):
-        scaled = StandardScaler().fit(X[~test]).transform(X)
-        kernel = scaled @ scaled[~test].T
+    own = study(name)
+    table, process = own.corpus.table, peers.smile("ComParE_2016", "Functionals")
+    X = np.array([process(read_audio(path).signal, 16000).to_numpy()[0] for path in table["path"]], dtype=float)
+    y, speakers = own.target.values(table), numbered(own.corpus, "speaker")
+    predicted = np.empty_like(y)
+    for train, test, *_ in own.folds(SpeakerIndependent()):
+        scaled = StandardScaler().fit(X[train]).transform(X)
+        kernel = scaled @ scaled[train].T
         svm = OneVsRestClassifier(SVC(kernel="precomputed", class_weight="balanced"))
         tuned = GridSearchCV(
             svm, {"estimator__C": np.logspace(-5, 0, 6)}, scoring="balanced_accuracy", cv=GroupKFold(5)
         )
-        scores[test] = tuned.fit(kernel[~test], y[~test], groups=speakers[~test]).decision_function(kernel[test])
-    return cell(overall_rates(Scores(np.arange(len(y)), folds, scores), y, speakers, "speaker-independent"))
+        predicted[test] = tuned.fit(kernel[train], y[train], groups=speakers[train]).predict(kernel[test])
+    found = estimate(UAR, Decisions(np.arange(len(y)), speakers, y, predicted))
+    return with_interval({"uar": found.value, "uar_low": found.low, "uar_high": found.high})
 
 
 def rows():
-    systems = [name for name in SYSTEMS if name != "encoder" or find_spec("transformers")]
-    variants = {
-        "": {"report": {"systems": systems}},
-        ", `compression: exponential`": {
-            "report": {"systems": ["bayes-sffs"]},
-            "bayes": {"compression": "exponential"},
-        },
-        ", `compression: none`": {"report": {"systems": ["bayes-sffs"]}, "bayes": {"compression": "none"}},
-        ", `standardise_speakers`": {"report": {"systems": ["acoustic"]}, "standardise_speakers": True},
-    }
-    table = {}
-    with scratch() as folder:
-        for column, (name, labels) in reversed(CORPORA.items()):  # five emotions reuse the features of all eight
-            base = {"corpus": {"path": inputs.CORPORA / name, "labels": labels}, "protocol": "speaker-independent"}
-            for variant, config in variants.items():
-                command(
-                    folder / name, "run", "tables/summary.csv", "tables/predictions/acoustic.csv", config=base | config
-                )
-                for row in read(folder / name / "tables/summary.csv"):
-                    table.setdefault(f"`{row['system']}`{variant}", {})[column] = cell(row)
-            decisions = read(folder / name / "tables/predictions/acoustic.csv")
-            for feature_set in ("eGeMAPSv02", "ComParE_2016"):
-                table.setdefault(f"Peer: {feature_set}, linear SVM", {})[column] = peer(
-                    feature_set, inputs.CORPORA / name, decisions
-                )
-    return ([system, *(cells[column] for column in CORPORA)] for system, cells in table.items())
+    for system in [*OURS, *SYSTEM_OF_TABLE.values()]:
+        yield [f"`{system}`", *(ours(name, system) for name in CORPORA)]
+    yield ["openSMILE ComParE_2016, linear SVM", *map(peer, CORPORA)]

@@ -1,21 +1,21 @@
-"""Time and peak memory at 1 and 10 times ravdess12, from audio, with five folds of speakers on 2 cores."""
+"""Time and peak memory on 4 hours and on 40, from audio, with five folds of speakers."""
 
 import shutil
 
 from benchmarks import inputs
 from benchmarks.timing import command, scratch, shown
 
-COLUMNS = ["Target", "44 minutes", "7.4 hours", "Growth", "Largest process"]
+COLUMNS = ["Target", "4,000 utterances", "40,000 utterances", "Growth", "Largest process"]
 
 
 def rows():
     with scratch() as folder:
-        tables = [inputs.enlarged(folder / f"corpus{times}", 720 * times) for times in (1, 10)]
-        for target in ["tables/table6.csv", "report.html"]:
+        tables = [inputs.enlarged(folder / f"corpus{size}", size) for size in (4_000, 40_000)]
+        for target in ["tables/table6.csv", "tables/predictions/acoustic.csv"]:
             measured = []
             for table in tables:
-                config = {"corpus": {"path": table}, "protocol": "speaker-independent", "folds": {"max_groups": 5}}
-                measured.append(command(folder / "work", "run", "--cores", 2, target, config=config))
+                config = {"corpus": {"path": table}, "protocol": "speaker-independent"}
+                measured.append(command(folder / "work", "run", target, config=config))
                 shutil.rmtree(folder / "work")
             (small, low), (large, high) = measured
             yield [

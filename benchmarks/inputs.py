@@ -10,7 +10,7 @@ import soundfile
 import soxr
 
 from vocalsift.audio.signals import read_audio
-from vocalsift.corpus.discovery import list_corpus
+from vocalsift.corpus.discovery import list_corpora
 from vocalsift.settings.corpus import CorpusOptions
 
 CORPORA = Path(os.environ["VOCALSIFT_CORPORA"]).resolve()
@@ -18,7 +18,7 @@ FIVE_EMOTIONS = ["angry", "happy", "neutral", "sad", "surprised"]
 
 
 def recordings(name, labels=None):
-    return list_corpus(CORPORA / name, CorpusOptions(labels=labels)).recordings
+    return list_corpora(CorpusOptions(path=str(CORPORA / name), labels=labels), {}, "label").recordings
 
 
 def signals(name):
@@ -37,24 +37,29 @@ def _written(folder, rows, rate):
         writer = csv.writer(file)
         writer.writerow(["file", "label", "speaker", "text"])
         for number, (samples, *names) in enumerate(rows):
-            soundfile.write(folder / f"{number:05}.flac", np.clip(samples, -1, 1), rate)
-            writer.writerow([f"{number:05}.flac", *names])
+            soundfile.write(folder / f"{number:05}.wav", np.clip(samples, -1, 1), rate)
+            writer.writerow([f"{number:05}.wav", *names])
     return folder / "corpus.csv"
 
 
+def warped(signal, rng):
+    """Return `signal` at a speed that wanders by up to 15% every fifth of a second, so that it is no copy of it."""
+    knots = np.arange(0, 1.2 * len(signal) + 3200, 3200)
+    speeds = np.interp(np.arange(1.2 * len(signal)), knots, rng.uniform(0.85, 1.15, len(knots)))
+    places = np.cumsum(speeds)
+    return np.interp(places[places < len(signal) - 1], np.arange(len(signal)), signal)
+
+
 def enlarged(folder, size, labels=None):
-    """Write `size` utterances: ravdess12 again and again, each time a little faster or slower, as new speakers."""
-    copies = ((copy, recording) for copy in itertools.count() for recording in recordings("ravdess12", labels))
+    """Write `size` utterances: ravdess12 again and again, warped, as new speakers."""
+    rng = np.random.default_rng(0)
+    sources = [(recording, read_audio(recording.path).signal) for recording in recordings("ravdess12", labels)]
     rows = (
-        (
-            soxr.resample(read_audio(r.path).signal, 16000, 16000 + 150 * copy * (-1) ** copy),
-            r.label,
-            f"{r.speaker}-{copy}",
-            r.text,
-        )
-        for copy, r in itertools.islice(copies, size)
+        (warped(signal, rng), recording.label, f"{recording.speaker}-{copy}", recording.text)
+        for copy in itertools.count()
+        for recording, signal in sources
     )
-    return _written(folder, rows, 16000)
+    return _written(folder, itertools.islice(rows, size), 16000)
 
 
 def untuned(folder):
@@ -64,9 +69,10 @@ def untuned(folder):
         by_group.setdefault((f"{recording.label} {recording.text}", recording.speaker), []).append(
             read_audio(recording.path).signal
         )
+    rng = np.random.default_rng(0)
     rows = (
         (
-            soxr.resample(np.resize(np.concatenate(takes), 11 * 16000), 16000, 44100 + 400 * copy),
+            soxr.resample(warped(np.resize(np.concatenate(takes), 11 * 16000), rng), 16000, 44100),
             label,
             f"{speaker}-{(copy + number // 12) % 3}",
             "",

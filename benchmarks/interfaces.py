@@ -1,10 +1,13 @@
 """Wall times on 2 cores, start-up included, of each command and kind of target."""
 
 from benchmarks import inputs
-from benchmarks.timing import command, scratch, shown
+from benchmarks.timing import command, python, scratch, shown
 
-COLUMNS = ["Work", "One short file", "emodb4", "Untuned"]
+COLUMNS = ["Work", "One short file", "nemo", "Untuned"]
 TARGETS = ["tables/table6.csv", "tables/tableIII.csv", "models/acoustic.npz", "report.html"]
+SETS = ["frames", "utterance", "acoustic", "voice"]
+MODEL = "2/models/acoustic.npz"
+PYTHON = "import sys, vocalsift; vocalsift.{}(sys.argv[1], 'acoustic', protocol='speaker-independent')"
 
 
 def on_corpus(folder, corpus, audio):
@@ -14,32 +17,26 @@ def on_corpus(folder, corpus, audio):
     for number, target in enumerate(TARGETS):
         times[f"`run {target}`"] = command(folder / str(number), "run", "--cores", 2, target, config=config)[0]
     times["`run`, with nothing to do"] = command(folder / "3", "run")[0]
+    for function in ("evaluate", "train"):
+        times[f"Python's `{function}`, `acoustic`"] = python(folder, "-c", PYTHON.format(function), corpus)[0]
     return times | on_audio(folder, audio)
 
 
 def on_audio(folder, audio):
-    return {
-        "`features --set frames`": command(folder, "features", audio, "--set", "frames", "-o", "f.parquet")[0],
-        "`features --set utterance`": command(folder, "features", audio, "--set", "utterance", "-o", "f.csv")[0],
-        "`predict`": command(folder, "predict", "2/models/acoustic.npz", audio)[0],
-        "`predict --timeline`": command(folder, "predict", "2/models/acoustic.npz", audio, "--timeline")[0],
-    }
+    commands = {f"`features --set {name}`": ["features", audio, "--set", name, "-o", "f.parquet"] for name in SETS}
+    commands["`predict`"] = ["predict", MODEL, audio]
+    commands["`predict --timeline`"] = ["predict", MODEL, audio, "--timeline"]
+    return {work: command(folder, *words)[0] for work, words in commands.items()}
 
 
 def rows():
     with scratch() as folder:
-        first = command(
-            folder / "first", "run", "--cores", 8, "tables/table6.csv", NUMBA_CACHE_DIR=str(folder / "numba")
-        )[0]
+        first = command(folder / "first", "run", "tables/table6.csv", NUMBA_CACHE_DIR=str(folder / "numba"))[0]
         yield [f"The README's first command, with compilation: {shown(first)}", "", "", ""]
-        config = {"corpus": {"path": inputs.enlarged(folder / "1160", 1160, inputs.FIVE_EMOTIONS)}}
-        nested = command(
-            folder / "bayes", "run", "--cores", 2, "tables/tableII.csv", "tables/tableIII.csv", config=config
-        )[0]
-        yield [f"Tables II and III from the audio of 1,160 utterances, 30 splits: {shown(nested)}", "", "", ""]
-
-        emodb = on_corpus(folder / "e", inputs.CORPORA / "emodb4", inputs.CORPORA / "emodb4")
-        one = on_audio(folder / "e", inputs.recordings("emodb4")[0].path)
+        nemo = on_corpus(folder / "n", inputs.CORPORA / "nemo", inputs.CORPORA / "nemo")
+        evaluated = command(folder / "n", "evaluate", MODEL, inputs.CORPORA / "ravdess12")[0]
+        yield [f"`evaluate` of nemo's model on ravdess12: {shown(evaluated)}", "", "", ""]
+        one = on_audio(folder / "n", inputs.recordings("emodb4")[0].path)
         untuned = on_corpus(folder / "u", inputs.untuned(folder / "untuned"), folder / "untuned")
-        for work in emodb:
-            yield [work, *(shown(times[work]) if work in times else "" for times in (one, emodb, untuned))]
+        for work in nemo:
+            yield [work, *(shown(times[work]) if work in times else "" for times in (one, nemo, untuned))]

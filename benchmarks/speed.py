@@ -10,16 +10,17 @@ from benchmarks.timing import command, scratch, shown, timed
 from vocalsift import FloatingSelector, LeftRightHMM, frame_features, utterance_features
 from vocalsift.audio.signals import array_audio
 from vocalsift.base.options import GeneticOptions
-from vocalsift.features.voicing import track_voicing
+from vocalsift.features.named import heard_by
+from vocalsift.features.sets import Acoustic
 from vocalsift.selection.scaling import Scaling
 from vocalsift.selection.scatter import Scatter, ScatterSums
 from vocalsift.selection.search import search
 from vocalsift.settings import Settings
 from vocalsift.systems.bayes import LOGARITHMIC
-from vocalsift.systems.feature_sets import FEATURE_SETS
 
 COLUMNS = ["Work", "Peer", "Ours", "Peer's", "Ratio", "Must reach", "Aim"]
 DEFAULTS = Settings()
+ACOUSTIC = Acoustic()
 
 
 def row(work, peer, ours, theirs, must, aim=None):
@@ -36,10 +37,7 @@ def row(work, peer, ours, theirs, must, aim=None):
 
 
 def acoustic_features(samples, rate):
-    signal, rate, _ = array_audio(samples, rate)
-    return FEATURE_SETS["acoustic"].extract(
-        signal, rate, track_voicing(signal, rate, **vars(DEFAULTS.voicing)), DEFAULTS
-    )
+    return ACOUSTIC.extract(heard_by(ACOUSTIC, array_audio(samples, rate)))
 
 
 def over(function, signals, rate):
@@ -118,7 +116,7 @@ def end_to_end():
         )
     theirs = over(peers.smile("ComParE_2016", "Functionals"), inputs.signals("ravdess12"), 16000)
     return row(
-        "Audio to Table 6, ravdess12, speakers unseen, 2 cores", "ComParE_2016 extraction alone", ours, theirs, 2, 4
+        "Audio to Table 6, ravdess12, speakers unseen, 2 cores", "ComParE_2016 extraction alone", ours, theirs, 4.5, 7
     )
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -13,7 +14,8 @@ from pathlib import Path
 _MEASURE = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+done = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL)
+assert done.returncode == 0 or "predict" in sys.argv  # which ends with 1 if it finds no speech in some file
 print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
 """
 
@@ -34,16 +36,24 @@ def scratch():
         yield Path(folder)
 
 
-def command(folder, *arguments, config=None, **environment):
-    """Run vocalsift in `folder`, and return the seconds and the megabytes of its largest process."""
+def python(folder, *arguments, **environment):
+    """Run Python in `folder`, and return the seconds and the megabytes of its largest process."""
     folder.mkdir(exist_ok=True)
-    if config is not None:
-        (folder / "config.yaml").write_text(json.dumps(config, default=str))
-    words = [sys.executable, "-c", _MEASURE, sys.executable, "-m", "vocalsift", *map(str, arguments)]
+    words = [sys.executable, "-c", _MEASURE, sys.executable, *map(str, arguments)]
     done = subprocess.run(words, cwd=folder, env=os.environ | environment, capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(done.stderr)
-    return tuple(map(float, done.stdout.split()))
+    seconds, megabytes = map(float, done.stdout.split())
+    # A forked job is nobody's child by the time it ends, but its log says what it used.
+    logs = (log.read_text() for log in folder.glob("results/logs/**/*.log"))
+    return seconds, max(megabytes, *(float(re.search(r"max_rss: (\d+)", log)[1]) for log in logs), 0)
+
+
+def command(folder, *arguments, config=None, **environment):
+    folder.mkdir(exist_ok=True)
+    if config is not None:
+        (folder / "config.yaml").write_text(json.dumps(config, default=str))
+    return python(folder, "-m", "vocalsift", *arguments, **environment)
 
 
 def shown(seconds):

@@ -6,20 +6,19 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import inputs, praat
-from vocalsift.features import voice
+from vocalsift.features.hearing import hear
+from vocalsift.features.sets import Voice
 from vocalsift.features.voice_names import NAMES, UNITS
-from vocalsift.features.voicing import track_voicing
-from vocalsift.settings import Settings
 
 CORPORA = ["emodb4", "ravdess12", "nemo"]
 COLUMNS = ["Measure", "Unit", *(f"{name}: {what}" for name in CORPORA for what in ("ρ", "ours − Praat's"))]
 FILES = 200
 RATE = 16000
+VOICE = Voice()
 
 
 def ours(signal, rate):
-    voicing = track_voicing(signal, rate, **vars(Settings().voicing))
-    return dict(zip(NAMES, voice.extract(signal, rate, voicing), strict=True))
+    return dict(zip(NAMES, VOICE.extract(hear(signal, rate, VOICE.settings.voicing)), strict=True))
 
 
 def _measured(measure, signals):

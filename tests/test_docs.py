@@ -8,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from vocalsift.config import load_settings
-from vocalsift.planning.tables import TABLES
 
+import vocalsift
 from support.running import ROOT
 from support.signals import read_table, table_corpus, word, write
 from vocalsift.features.utterance_names import NAMES
+from vocalsift.pipeline.catalogue import TABLES
+from vocalsift.pipeline.config import load_settings
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -48,13 +49,20 @@ def test_the_configurations_are_valid(text):
     assert load_settings([Path("config.yaml")]).model_fields_set
 
 
+def test_the_system_that_the_architecture_adds_works():
+    [source], added = blocks("py"), {"__name__": __name__}
+    exec(source, added)
+    system = vocalsift.System("voice", added["Centroids"]())
+    assert vocalsift.evaluate(table_corpus(Path("c")), system, protocol="speaker-independent").summary.uar[0] > 70
+
+
 def test_every_table_feature_and_rule_is_documented_and_every_link_leads_somewhere():
-    assert all(f"`{name}.csv`" in (ROOT / "docs/config.md").read_text() for name in TABLES)
+    assert all(f"`{name}.csv`" in (ROOT / "docs/report.md").read_text() for name in TABLES)
     assert all(f"`{name}`" in (ROOT / "docs/features.md").read_text() for name in NAMES)
     rules = {
         name
         for file in ROOT.glob("workflow/rules/*.smk")
-        for name in re.findall(r"^(?:rule|checkpoint) (\w+):", file.read_text(), re.M)
+        for name in re.findall(r"^(?:rule|use rule \w+ as) (\w+)", file.read_text(), re.M)
     }
     assert set(re.findall(r"\w+", blocks("mermaid")[0])) - {"graph", "LR"} == rules
     for page in PAGES:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from vocalsift.features import voice
-from vocalsift.features.voice_names import NAMES
 from vocalsift.features.hearing import hear
+from vocalsift.features.voice_names import NAMES
 from vocalsift.settings import Settings
 
 
@@ -21,10 +21,10 @@ def cycles(periods, amplitudes=1.0, rate=16000):
     return signal - signal.mean()
 
 
-def voicing_of(signal, rate):
-    return track_voicing(signal, rate, **vars(Settings().voicing))
+def heard(signal, rate):
+    """Return the arguments of `voice.extract`."""
+    return hear(signal.astype(np.float32), rate, Settings().voicing)[:3]
 
 
 def measured(signal, rate=16000):
-    signal = signal.astype(np.float32)
-    return dict(zip(NAMES, voice.extract(signal, rate, voicing_of(signal, rate)).tolist(), strict=True))
+    return dict(zip(NAMES, voice.extract(*heard(signal, rate)).tolist(), strict=True))

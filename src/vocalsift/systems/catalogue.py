@@ -44,6 +44,7 @@ _BUILT_IN = [
     ),
 ]
 SYSTEMS = {system.name: system for system in _BUILT_IN}
+LEARNERS = {system.model.name: type(system.model) for system in _BUILT_IN}  # those that a model file can name
 
 
 def system_names(settings: Settings) -> list[str]:

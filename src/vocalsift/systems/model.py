@@ -17,9 +17,10 @@ from vocalsift.base.outputs import Outputs
 from vocalsift.features.sets import FEATURE_SETS, FeatureSet
 from vocalsift.models.familiarity import Familiarity
 from vocalsift.settings import Settings
+from vocalsift.systems.catalogue import LEARNERS
 from vocalsift.systems.dataset import Dataset
 from vocalsift.systems.model_file import Description, Stored, model_bytes, read_model
-from vocalsift.systems.system import LEARNERS, Fit, System
+from vocalsift.systems.system import Fit, System
 
 # One label is given to speech of up to this many times the longest training utterance, and always up to a minute.
 LONGER_THAN_TRAINING, ALWAYS_ALLOWED_SECONDS = 4, 60

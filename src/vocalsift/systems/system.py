@@ -18,11 +18,9 @@ from vocalsift.settings import Settings
 from vocalsift.settings.part import Part
 from vocalsift.systems.adaptation import SpeakerAdaptation
 from vocalsift.systems.augmentation import Augmentation
-from vocalsift.systems.bayes import Bayes
 from vocalsift.systems.dataset import OUTLINE, Dataset, StackedVectors
 from vocalsift.systems.estimator import Estimator
-from vocalsift.systems.hmm import Hmms
-from vocalsift.systems.linear import EncoderHead, Linear
+from vocalsift.systems.linear import Linear
 from vocalsift.systems.parts import Learner, Selector
 from vocalsift.systems.training import Training
 
@@ -31,7 +29,6 @@ if TYPE_CHECKING:
 
 FAMILIARITY_FOLDS = 5
 CALIBRATED_ON = 100  # utterances at most
-LEARNERS: dict[str, type[Learner[Arrays]]] = {kind.name: kind for kind in (Hmms, Bayes, Linear, EncoderHead)}
 
 
 class Fit(NamedTuple):

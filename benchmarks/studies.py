@@ -1,0 +1,36 @@
+"""The real corpora, read once, with one cache for all the benchmarks of accuracy."""
+
+import os
+import tempfile
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+import vocalsift
+from benchmarks import inputs
+from vocalsift.base.cache import Cache
+from vocalsift.base.parallel import Workers, available_cores
+from vocalsift.evaluation.study import Study
+from vocalsift.settings import Settings
+
+THREE = ["emodb4", "ravdess12", "nemo"]
+FOUR_EMOTIONS = ["angry", "happy", "neutral", "sad"]
+OURS = ["acoustic", *(["encoder"] if find_spec("transformers") else [])]
+_SCRATCH = tempfile.TemporaryDirectory()
+CACHE = Cache(Path(os.environ.get("VOCALSIFT_BENCHMARK_CACHE", _SCRATCH.name)), Workers(available_cores()))
+
+
+@cache
+def corpus(*names, labels=None):
+    """Return one corpus, or several together."""
+    paths = {name: inputs.CORPORA / name for name in names}
+    source = {"corpora": paths} if len(names) > 1 else {"path": paths[names[0]]}
+    return vocalsift.read_corpus(**source, labels=labels and list(labels), cache=CACHE.folder)
+
+
+def study(*names, labels=None, **settings):
+    return Study(corpus(*names, labels=labels), Settings(protocol="speaker-independent", **settings))
+
+
+def with_interval(rates):
+    return "{:.1f} ({:.0f}–{:.0f})".format(*(float(rates[name]) for name in ("uar", "uar_low", "uar_high")))

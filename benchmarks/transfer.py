@@ -1,0 +1,44 @@
+"""Stored models on a corpus that they were not trained on, with four emotions: how right they are, and how sure."""
+
+import numpy as np
+
+from benchmarks.studies import CACHE, FOUR_EMOTIONS, OURS, THREE, corpus, study
+from vocalsift.evaluation.final import FinalModel
+from vocalsift.evaluation.metrics import ACCURACY, UAR
+from vocalsift.evaluation.saved import score_model
+from vocalsift.systems.model import UNLIKE
+
+COLUMNS = ["System", "Trained on", *THREE, "Mean UAR", "Sureness over accuracy", "Called unlike"]
+LABELS = tuple(FOUR_EMOTIONS)
+
+
+def tested(system, sources):
+    """Return, for each other corpus: UAR, the mean winning probability less the accuracy, and whether it was warned of."""
+    model = FinalModel.of(study(*sources, labels=LABELS), system).fit(CACHE)
+    outcomes = {}
+    for name in (name for name in THREE if name not in sources):
+        found, notes = score_model(model, corpus(name, labels=LABELS), CACHE)
+        excess = 100 * found.probabilities.max(axis=1).mean() - ACCURACY(found.truth, found.predicted)
+        outcomes[name] = (UAR(found.truth, found.predicted), excess, UNLIKE in notes)
+    return outcomes
+
+
+def row(system, title, outcomes):
+    uars, excesses, warned = zip(*outcomes.values(), strict=True)
+    cells = (f"{outcomes[name][0]:.1f}" if name in outcomes else "" for name in THREE)
+    return [
+        f"`{system}`",
+        title,
+        *cells,
+        f"{np.mean(uars):.1f}",
+        f"{np.mean(excesses):+.1f}",
+        f"{sum(warned)} of {len(warned)}",
+    ]
+
+
+def rows():
+    for system in OURS:
+        for name in THREE:
+            yield row(system, name, tested(system, [name]))
+        others = [tested(system, [source for source in THREE if source != name]) for name in THREE]
+        yield row(system, "the other two", {name: outcome for own in others for name, outcome in own.items()})

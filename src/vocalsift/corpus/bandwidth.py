@@ -8,6 +8,8 @@ from vocalsift.corpus.scanning import Utterance
 
 # The share of the band below a filter's cliff that the filter leaves as it was.
 INTACT = 0.9
+# A band of this many Hz or more lacks only what a resampler to 16 kHz takes away.
+ROLL_OFF = 6700
 
 
 class Bandwidth(NamedTuple):
@@ -17,7 +19,23 @@ class Bandwidth(NamedTuple):
 
 
 def common_bandwidth(utterances: list[Utterance], asked_rate: int | None) -> Bandwidth:
-    """Return the widest rate and band that all of `utterances` have intact."""
+    """Return the widest rate and band that all of `utterances` have intact.
+
+    Whole corpora may differ where resamplers roll off, as they do in room and microphone. Leaving that alone
+    keeps a model of some of them the same as if the others had never been read.
+    """
+    pooled = _common_bandwidth(utterances, asked_rate)
+    names = {one.recording.corpus for one in utterances}
+    if len(names) == 1 or pooled.band is None or pooled.band < ROLL_OFF:
+        return pooled
+    alone = [
+        _common_bandwidth([one for one in utterances if one.recording.corpus == name], asked_rate)
+        for name in sorted(names)
+    ]
+    return min(alone, key=lambda own: own.band or own.rate)
+
+
+def _common_bandwidth(utterances: list[Utterance], asked_rate: int | None) -> Bandwidth:
     rates = {one.sound.encoding.rate for one in utterances}
     rate = asked_rate or analysis_rate(min(rates))
     if asked_rate:

@@ -92,6 +92,17 @@ def test_every_set_of_types_is_loaded_ahead_of_use():
     assert not was_compiled(second)
 
 
+def test_code_for_another_order_of_fields_is_not_loaded_ahead():
+    shared = "from typing import NamedTuple\nclass Pair(NamedTuple):\n    {}: int\n    {}: int"
+    source = "import shared\nfrom vocalsift.kernels.lanes import kernel\n"
+    source += "@kernel\ndef compute(pair: shared.Pair):\n    return pair.low"
+    for fields in [("low", "high"), ("high", "low")]:
+        cache._CACHES.clear()
+        compute = imported(shared.format(*fields), source)
+        assert cache.load_cached_kernels() == 0
+        assert compute(sys.modules["shared"].Pair(low=1, high=2)) == 1
+
+
 def test_a_damaged_file_is_replaced_and_one_long_unused_is_removed():
     assert was_compiled(imported())
     [path] = kept()

@@ -1,4 +1,5 @@
 import itertools
+import tempfile
 import tracemalloc
 
 import numpy as np
@@ -149,6 +150,13 @@ def test_training_holds_a_bounded_number_of_frames(monkeypatch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1.7 * (1 << 20)
+
+
+def test_a_temporary_folder_that_cannot_be_written_is_refused(monkeypatch):
+    monkeypatch.setattr(hmm, "TRAINING_BYTES", 10_000)
+    monkeypatch.setattr(tempfile, "tempdir", "absent")
+    with pytest.raises(Refusal, match="TMPDIR"):
+        LeftRightHMM().fit(*sequences(0))
 
 
 def test_scores_and_the_pooled_variance_do_not_depend_on_the_batches(monkeypatch):

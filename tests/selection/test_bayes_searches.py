@@ -3,7 +3,7 @@ import pytest
 import scipy.spatial
 import scipy.stats
 import sklearn
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import GroupKFold, cross_validate
@@ -66,6 +66,17 @@ def test_removing_utterances_equals_refitting(n_rows, genes, room, monkeypatch):
     removed = np.array([np.random.default_rng(k).permutation(n_rows)[:genes] for k in range(40)])
     expected = [refitted_accuracy(np.delete(X, r, 0), np.delete(y, r), np.delete(held_out, r, 1), 0.7) for r in removed]
     assert_allclose(WithoutUtterances(BayesCriterion(X, y, held_out, 0.7))(removed), expected)
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 1000), st.integers(12, 140), st.sampled_from([1e-3, 1, 30]), st.sampled_from([0.3, 3]))
+def test_the_criterion_equals_refitting_with_copied_and_constant_columns(seed, n_rows, kappa, gap):
+    X, y, held_out = problem(seed, n_rows, 6, gap)
+    X[:, 4] = X[:, 0]
+    X[:, 5] = 0
+    subset = np.random.default_rng(seed).permutation(6)[: 3 + seed % 3].tolist()
+    expected = [refitted_accuracy(X[:, sorted({*subset} ^ {j})], y, held_out[:2], kappa) for j in range(6)]
+    assert_allclose(BayesCriterion(X, y, held_out[:2], kappa).toggled(subset, range(6)), expected)
 
 
 def test_a_removal_that_empties_a_class_is_never_chosen():
@@ -193,6 +204,14 @@ def test_degenerate_features_give_finite_results(fault):
     for model in (GaussianBayes(), make_pipeline(FloatingSelector(5, 5), GaussianBayes())):
         assert np.isfinite(model.fit(X, y).predict_proba(X)).all()
         assert model.score(X, y) > 0.9
+
+
+def test_a_criterion_brings_its_own_splits():
+    X, y, held_out = problem(0)
+    selector = FloatingSelector(1).fit_criterion(BayesCriterion(X, y, held_out, 0.7))
+    alone = [refitted_accuracy(X[:, [j]], y, held_out, 0.7) for j in range(7)]
+    assert selector.score_ == pytest.approx(max(alone))
+    assert_array_equal(selector.transform(X), X[:, [np.argmax(alone)]])
 
 
 def test_groups_reach_the_selector_through_a_pipeline():

@@ -31,6 +31,7 @@ from vocalsift.kernels.fingerprint import fingerprint
 SUFFIX = ".kernel"
 # A file that no process has loaded for this long belongs to a renamed kernel or an earlier installation.
 MOST_IDLE_SECONDS = 30 * 24 * 3600
+COMPILER_SWITCHES = ("BOUNDSCHECK", "OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "USING_SVML")
 CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 _CACHES: list["KernelCache"] = []
@@ -53,12 +54,12 @@ class KernelCache(caching.NullCache):
         _CACHES.append(self)
 
     def load_overload(self, sig: Any, target_context: Any) -> CompileResult | None:
-        for stored in self._stored(self._file_name(sig)):
+        for _, compiled in self._stored(self._file_name(sig)):
             rtsys.initialize(target_context)
-            return CompileResult._rebuild(target_context, *stored[1])
+            return CompileResult._rebuild(target_context, *compiled)
         return None
 
-    def save_overload(self, sig: Any, data: CompileResult) -> None:
+    def save_overload(self, sig: Any, data: Any) -> None:
         if data.library.has_dynamic_globals:  # it holds addresses that only this process has
             return
         content = serialize.dumps((sig, data._reduce()))
@@ -111,7 +112,7 @@ def _machine() -> str:
     """Return a digest of the processor, the libraries and the compiler's switches."""
     processor = cpu_target.target_context.codegen().magic_tuple()
     versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
-    switches = config.BOUNDSCHECK, config.OPT, config.LOOP_VECTORIZE, config.SLP_VECTORIZE, config.USING_SVML
+    switches = [vars(config)[name] for name in COMPILER_SWITCHES]
     return _short_digest((processor, versions, switches))
 
 

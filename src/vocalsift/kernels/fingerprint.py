@@ -63,7 +63,9 @@ def _function_facts(function: FunctionType, seen: set[int]) -> Iterator[object]:
     names = _names(function.__code__)
     used_globals = {name: function.__globals__[name] for name in names if name in function.__globals__}
     enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
-    yield from _facts([function.__code__, function.__defaults__, enclosed, used_globals], names, seen)
+    # A named tuple's fields are compiled into places, so their order counts.
+    records = [kind for kind in function.__annotations__.values() if hasattr(kind, "_fields")]
+    yield from _facts([function.__code__, function.__defaults__, enclosed, used_globals, records], names, seen)
 
 
 def _module_facts(module: ModuleType, names: list[str], seen: set[int]) -> Iterator[object]:

@@ -58,6 +58,7 @@ __all__ = [
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"fastmath": {*FLAGS, "reassoc"}, "error_model": "numpy", "no_cfunc_wrapper": True}
+_PART_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -69,12 +70,12 @@ def kernel(function: Function) -> Function:
 
 def subroutine(function: Function) -> Function:
     """Compile a part of a kernel. Python must not call it."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(**_PART_OPTIONS)(function))
 
 
 def inlined(function: Function) -> Function:
     """As `subroutine`, for a part that costs no call, and so can take and return lanes in registers."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(forceinline=True, **_PART_OPTIONS)(function))
 
 
 def padded_length(length: int) -> int:

@@ -3,6 +3,7 @@
 import pickle
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import reduce
 from typing import IO, Any, NamedTuple
 
@@ -113,7 +114,8 @@ class StoredEngines:
 
     def close(self) -> None:
         if self._file:
-            self._file.close()
+            with suppress(OSError):  # what a full disk did not take is no longer needed
+                self._file.close()
 
     def _spill(self, engine: Engine) -> None:
         self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115 (`close` closes it)

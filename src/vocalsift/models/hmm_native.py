@@ -21,6 +21,7 @@ FRAMES_AT_ONCE = 1024
 class _Workspace(NamedTuple):
     shares: FloatArray  # (states, mixtures, frames): each mixture's part of its state's density
     by_state: FloatArray  # (states, frames): log densities, and then posteriors
+    trellis: FloatArray  # (longest sequence, states, WIDTH)
 
 
 class NativeEngine:
@@ -36,11 +37,17 @@ class NativeEngine:
         self.lengths = lengths
         self.starts = np.cumsum(lengths) - lengths
         self.order = np.argsort(-lengths, kind="stable")
+        self.ranks = self.order.argsort()
         self.blocks = aligned((padded_length(len(frames)) // WIDTH, frames.shape[1], WIDTH), dtype)
+        self._reserved: _Workspace | None = None
         centres = np.full(frames.shape[1], centre)
         for first in range(0, len(frames), FRAMES_AT_ONCE):
             part = np.require(frames[first : first + FRAMES_AT_ONCE], np.float64, ["C", "W"])
             _lay_out(part, centres, self.blocks[first // WIDTH : (first + FRAMES_AT_ONCE) // WIDTH])
+
+    def __getstate__(self) -> dict[str, object]:
+        """An engine is stored without its workspace."""
+        return vars(self) | {"_reserved": None}
 
     def scores(self, model: Parameters) -> FloatArray:
         return self._forward(model, self._workspace(*model.weights.shape), posteriors=False)
@@ -55,14 +62,21 @@ class NativeEngine:
         workspace = self._workspace(n_states, n_mixtures)
         frames = np.arange(self.lengths.sum())
         position = frames - np.repeat(self.starts, self.lengths)
+        workspace.by_state[:] = 0
         workspace.by_state[position * n_states // np.repeat(self.lengths, self.lengths), frames] = 1
         workspace.shares[:] = 1 / n_mixtures
         return self._sums(workspace)
 
     def _workspace(self, n_states: int, n_mixtures: int) -> _Workspace:
-        dtype = self.blocks.dtype.type
-        n_frames = len(self.blocks) * WIDTH
-        return _Workspace(aligned((n_states, n_mixtures, n_frames), dtype), aligned((n_states, n_frames), dtype))
+        if self._reserved is None or self._reserved.shares.shape[:2] != (n_states, n_mixtures):
+            dtype = self.blocks.dtype.type
+            n_frames = len(self.blocks) * WIDTH
+            self._reserved = _Workspace(
+                aligned((n_states, n_mixtures, n_frames), dtype),
+                aligned((n_states, n_frames), dtype),
+                aligned((int(self.lengths.max()), n_states, WIDTH), dtype),
+            )
+        return self._reserved
 
     def _forward(self, model: Parameters, workspace: _Workspace, *, posteriors: bool) -> FloatArray:
         scales = (2 * model.variances) ** -0.5
@@ -78,16 +92,16 @@ class NativeEngine:
             np.log(np.maximum(1 - model.stay, 1e-300)),
             posteriors,
             workspace.by_state,
-            aligned((int(self.lengths.max()), len(model.stay), WIDTH), self.blocks.dtype.type),
+            workspace.trellis,
             np.empty(WIDTH, np.int64),
             scores,
         )
-        return scores[self.order.argsort()]
+        return scores[self.ranks]
 
     def _sums(self, workspace: _Workspace) -> Statistics:
         workspace.by_state[:, self.starts[-1] + self.lengths[-1] :] = 0
-        shape = workspace.shares.shape[:2]
-        statistics = Statistics(np.zeros(shape), *np.zeros((2, *shape, self.blocks.shape[1])))
+        shape = (*workspace.shares.shape[:2], self.blocks.shape[1])
+        statistics = Statistics(np.zeros(shape[:2]), np.zeros(shape), np.zeros(shape))
         _accumulate(self.blocks, workspace.by_state, workspace.shares, np.empty(TILE, dtype=np.int64), *statistics)
         return statistics
 

@@ -54,7 +54,7 @@ def reestimate(statistics: Statistics, n_sequences: int, floor: FloatArray, star
     # Every path leaves every state exactly once, so the other frames spent there are repeats.
     stay = np.maximum(1 - n_sequences / occupancy.sum(axis=1), LEAST_PROBABILITY)
     stay[-1] = 1
-    for state, mixture in np.argwhere(occupancy < starved_below):
+    for state, mixture in zip(*(occupancy < starved_below).nonzero(), strict=True):
         donor = occupancy[state].argmax()
         if donor != mixture:
             offset = SPLIT_DISTANCE * np.sqrt(variances[state, donor])

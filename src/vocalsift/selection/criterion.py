@@ -62,10 +62,8 @@ class BayesCriterion:
     def toggled(self, subset: Sequence[int], candidates: Sequence[int]) -> FloatArray:
         """Return the accuracy of `subset` with each of `candidates` dropped if it is in it, else added."""
         chosen = np.array(subset, dtype=np.int64)
-        if set(candidates) <= set(subset):
-            correct = np.zeros(self.n_features)
-        else:
-            correct = correct_with_each(self.splits, chosen)
+        only_drops = set(candidates) <= set(subset)
+        correct = np.zeros(self.n_features) if only_drops else correct_with_each(self.splits, chosen)
         if not set(candidates).isdisjoint(subset):
             correct[chosen] = correct_without(self.splits, chosen, np.arange(len(chosen)).reshape(-1, 1))
         return correct[list(candidates)] / self.n_tested

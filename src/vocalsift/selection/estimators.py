@@ -41,7 +41,8 @@ class _Selector(SelectorMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required, tags.input_tags.allow_nan = True, self._allows_nan
+        tags.target_tags.required = True
+        tags.input_tags.allow_nan = self._allows_nan
         return tags
 
 

@@ -58,7 +58,8 @@ def _best_swap(
     gains: FloatArray,
 ) -> tuple[int, int]:
     """Return the place to empty and the component to put there, or -1 if no swap raises J1."""
-    best, leaving, entering = 0.0, -1, -1
+    best = 0.0
+    leaving = entering = -1
     for i in range(len(regression)):
         loss = 0.0
         gains[:] = 0.0
@@ -71,5 +72,6 @@ def _best_swap(
             gains[j] /= variance[j] + regression[i, j] ** 2 / diagonal[i]
         for j in range(len(gains)):
             if gains[j] - loss > best:
-                best, leaving, entering = gains[j] - loss, i, j
+                best = gains[j] - loss
+                leaving, entering = i, j
     return leaving, entering

@@ -81,10 +81,8 @@ def _count_additions(
                         known = rows(candidates[block, rival])
                         if rival != truth and anywhere(known[CONSTANT] + whitening.costs[rival, lane] <= own):
                             cost = _cost(x[utterance], known, whitening, rival, lane)
-                            if rival < truth:
-                                own = where(cost <= own, -np.inf, own)
-                            else:
-                                own = where(cost < own, -np.inf, own)
+                            is_beaten = cost <= own if rival < truth else cost < own  # ties go to the lower class
+                            own = where(is_beaten, -np.inf, own)
                     rows(correct)[block] += where(own > -np.inf, 1.0, 0.0)
 
 

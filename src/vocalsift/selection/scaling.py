@@ -21,7 +21,8 @@ class Scaling(NamedTuple):
     @classmethod
     def fit_parts(cls, parts: Iterable[FloatArray]) -> "Scaling":
         """Fit to the rows of all `parts`, holding one at a time (Chan's update of mean and squares)."""
-        n_rows, count, mean, squares = 0, np.zeros(1), np.zeros(1), np.zeros(1)
+        n_rows = 0
+        count = mean = squares = np.zeros(1)
         for part in parts:
             present = ~np.isnan(part)
             own_count = present.sum(axis=0)
@@ -30,7 +31,9 @@ class Scaling(NamedTuple):
             squares = (
                 squares + np.sum((part - own_mean) ** 2, axis=0, where=present) + (own_mean - mean) ** 2 * count * share
             )
-            n_rows, count, mean = n_rows + len(part), count + own_count, mean + (own_mean - mean) * share
+            mean = mean + (own_mean - mean) * share
+            count = count + own_count
+            n_rows += len(part)
         spread = np.sqrt(squares / n_rows)
         varies = spread > 1e-12 * np.abs(mean)
         return cls(mean, varies / np.where(varies, spread, 1))

@@ -58,7 +58,7 @@ __all__ = [
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"fastmath": {*FLAGS, "reassoc"}, "error_model": "numpy", "no_cfunc_wrapper": True}
-_PART_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True}
+_PART_OPTIONS: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
 
 
 def kernel(function: Function) -> Function:

@@ -7,8 +7,8 @@ import pandas as pd
 
 from benchmarks import inputs, praat
 from vocalsift.features import voice
+from vocalsift.features.speech import find_speech, isolate
 from vocalsift.features.voice_names import NAMES, UNITS
-from vocalsift.features.voicing import track_voicing
 from vocalsift.settings import Settings
 
 CORPORA = ["emodb4", "ravdess12", "nemo"]
@@ -18,8 +18,8 @@ RATE = 16000
 
 
 def ours(signal, rate):
-    voicing = track_voicing(signal, rate, **vars(Settings().voicing))
-    return dict(zip(NAMES, voice.extract(signal, rate, voicing), strict=True))
+    part = isolate(signal, rate, find_speech(signal, rate, **vars(Settings().voicing)))
+    return dict(zip(NAMES, voice.extract(part.signal, rate, part.voicing), strict=True))
 
 
 def _measured(measure, signals):

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 
 from support.benchmarks import load
 from support.signals import tone, vowel
-from support.voices import cycles, measured, voicing_of
+from support.voices import cycles, isolated, measured
 from vocalsift.features import voice
 from vocalsift.features.voice_names import NAMES
 
@@ -139,10 +139,9 @@ def test_any_signal_gives_numbers_or_nan(rate, seconds, frequency, level, clippe
 def test_a_long_signal_gives_the_same_measures_in_little_memory():
     piece = np.concatenate([cycles((1 + noise(100, 0.01)) / 120, rate=8000), np.zeros(1600)]).astype(np.float32)
     short = measured(piece, 8000)
-    signal = np.tile(piece, 300)
-    voicing = voicing_of(signal, 8000)
+    part = isolated(np.tile(piece, 300), 8000)
     tracemalloc.start()
-    long = dict(zip(NAMES, voice.extract(signal, 8000, voicing), strict=True))
+    long = dict(zip(NAMES, voice.extract(part.signal, 8000, part.voicing), strict=True))
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 16e6  # its spectra alone would take 50 MB

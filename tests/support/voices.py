@@ -3,8 +3,8 @@
 import numpy as np
 
 from vocalsift.features import voice
+from vocalsift.features.speech import find_speech, isolate
 from vocalsift.features.voice_names import NAMES
-from vocalsift.features.voicing import track_voicing
 from vocalsift.settings import Settings
 
 
@@ -21,10 +21,10 @@ def cycles(periods, amplitudes=1.0, rate=16000):
     return signal - signal.mean()
 
 
-def voicing_of(signal, rate):
-    return track_voicing(signal, rate, **vars(Settings().voicing))
+def isolated(signal, rate):
+    return isolate(signal, rate, find_speech(signal, rate, **vars(Settings().voicing)))
 
 
 def measured(signal, rate=16000):
-    signal = signal.astype(np.float32)
-    return dict(zip(NAMES, voice.extract(signal, rate, voicing_of(signal, rate)).tolist(), strict=True))
+    part = isolated(signal.astype(np.float32), rate)
+    return dict(zip(NAMES, voice.extract(part.signal, rate, part.voicing).tolist(), strict=True))

@@ -205,7 +205,7 @@ def _runs(metric: Metric, decisions: Decisions, units: IntArray, n_units: int) -
 def _between_units(changes: FloatArray, shares: FloatArray) -> Variance:
     """Return the jackknife's variance. Units of unequal weight count as fewer, by Kish's formula."""
     n = int(np.count_nonzero(shares))
-    return Variance(float((n - 1) / n * np.sum(changes**2)), max(1 / np.sum(shares**2) - 1, 1.0))
+    return Variance(float((n - 1) / n * np.sum(changes**2)), max(1 / float(shares @ shares) - 1, 1.0))
 
 
 def _between_seeds(values: FloatArray) -> float:

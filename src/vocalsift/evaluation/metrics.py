@@ -36,7 +36,7 @@ class Metric(ABC):
         """Return `value` ± `margin`, skewed as the metric's errors are near the ends of its range."""
 
     def __call__(self, truth: Values, predicted: Values) -> float:
-        return self.jackknife(np.asarray(truth), np.asarray(predicted), np.zeros(len(truth), int), 1).value
+        return self.jackknife(truth, predicted, np.zeros(len(truth), int), 1).value
 
 
 def confusion_counts(truth: IntArray, predicted: IntArray, n_labels: int) -> IntArray:

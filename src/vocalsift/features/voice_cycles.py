@@ -155,11 +155,12 @@ def _best_lag(
     before = here = 2.0
     for lag in range(int(period / search) - 1, int(period * search) + 3):
         shifted = samples[start + direction * lag :]
-        product, other = np.float32(0), np.float32(1e-18)
+        product = np.float32(0)
+        other = np.float32(1e-18)
         for n in range(width):
             product += window[n] * shifted[n]
             other += shifted[n] * shifted[n]
-        after = product / math.sqrt(float(energy) * other)
+        after = float(product) / math.sqrt(np.float64(energy) * np.float64(other))
         if here > before and here >= after:
             offset = 0.5 * (after - before) / (2 * here - before - after)
             height = here + 0.25 * (after - before) * offset
@@ -220,9 +221,10 @@ def _correlate_at_period(
             for n in range(width):
                 later[n] += tap * shifted[n]
         window = samples[start:]
-        product, energy, other = 0.0, 1e-18, 1e-18
+        product = 0.0
+        energy = other = 1e-18
         for n in range(width):
-            product += float(window[n]) * later[n]
-            energy += float(window[n]) * window[n]
-            other += float(later[n]) * later[n]
+            product += np.float64(window[n]) * later[n]
+            energy += np.float64(window[n]) * window[n]
+            other += np.float64(later[n]) * later[n]
         out[t] = product / math.sqrt(energy * other)

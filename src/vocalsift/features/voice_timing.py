@@ -83,4 +83,4 @@ def _count_syllables(voicing: Voicing, sounding: BoolArray) -> float:
     peaks = np.flatnonzero((here > before) & (here >= after) & (here > here[sounding].max() - SILENCE_DB))
     dips = np.minimum.reduceat(level[reach:], peaks)
     nuclei = peaks[here[peaks] - dips > SYLLABLE_DIP_DB]
-    return np.count_nonzero(sounding[nuclei] & voicing.voiced[nuclei])
+    return int(np.count_nonzero(sounding[nuclei] & voicing.voiced[nuclei]))

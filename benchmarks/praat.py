@@ -114,7 +114,7 @@ def level_and_timing(sound, pitch):
     sounds = _sounding(intensity, 0.001)
     level = intensity.values[0, _within(intensity.xs(), sounds)] - FULL_SCALE_DB
     start, end = sounds[0, 0], sounds[-1, 1]
-    spans = _sounding(intensity, 0.15).clip(start, end)  # Praat counts a short silence at either end as sound
+    spans = _sounding(intensity, 0.1).clip(start, end)  # Praat counts a short silence at either end as sound
     speaking = np.diff(spans).sum()
     syllables = _syllables(sound, pitch, spans)
     return {

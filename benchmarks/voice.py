@@ -1,11 +1,14 @@
 """The voice measures beside Praat's: how they rank real recordings (Spearman), and the processor time."""
 
+import os
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from benchmarks import inputs, praat
+from benchmarks import praat
+from vocalsift.audio.signals import read_audio
 from vocalsift.features import voice
 from vocalsift.features.speech import find_speech, isolate
 from vocalsift.features.voice_names import NAMES, UNITS
@@ -31,8 +34,10 @@ def _measured(measure, signals):
 
 def _compared(corpus):
     """Return two columns: a cell for each measure, and one for the time."""
-    signals = inputs.signals(corpus)
-    signals = [signals[number] for number in np.random.default_rng(0).permutation(len(signals))[-FILES:]]
+    folder = Path(os.environ["VOCALSIFT_CORPORA"]) / corpus
+    paths = sorted(path for path in folder.rglob("*") if path.suffix in (".wav", ".flac"))
+    drawn = np.random.default_rng(0).permutation(len(paths))[-FILES:]
+    signals = [read_audio(paths[number], RATE).signal for number in drawn]
     own, own_seconds = _measured(ours, signals)
     theirs, their_seconds = _measured(praat.measures, signals)
     ranks, offsets = own.corrwith(theirs, method="spearman"), (own - theirs).median()

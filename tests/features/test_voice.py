@@ -99,11 +99,11 @@ def test_planted_formants_are_recovered(rate, formants):
 @pytest.mark.parametrize("background", [1e-5, 0.015])
 def test_planted_syllables_and_pauses_are_timed_in_quiet_and_in_noise(rate, background):
     syllable = vowel(seconds=0.25, rate=rate) * (0.4 + 0.6 * np.hanning(rate // 4))
-    phrase, closure, pause = np.tile(syllable, 4), np.zeros(rate // 10), np.zeros(rate * 9 // 10)
+    phrase, closure, pause = np.tile(syllable, 4), np.zeros(rate * 6 // 100), np.zeros(rate * 94 // 100)
     signal = np.concatenate([pause, phrase, closure, phrase, pause, phrase, pause])
     found = measured(signal + noise(len(signal), background), rate)
     timing = some(found, "duration", "voiced_share", "pause_share", "speech_rate", "articulation_rate")
-    assert_allclose(timing, [4, 75, 22.5, 12 / 4, 12 / 3.1], rtol=0.04)
+    assert_allclose(timing, [4, 75, 23.5, 12 / 4, 12 / 3.06], rtol=0.04)
 
 
 def test_a_whisper_has_a_level_and_a_length_but_no_pitch():
@@ -137,7 +137,7 @@ def test_any_signal_gives_numbers_or_nan(rate, seconds, frequency, level, clippe
 
 
 def test_a_long_signal_gives_the_same_measures_in_little_memory():
-    piece = np.concatenate([cycles((1 + noise(100, 0.01)) / 120, rate=8000), np.zeros(1600)]).astype(np.float32)
+    piece = np.concatenate([cycles((1 + noise(100, 0.01)) / 137, rate=8000), np.zeros(1600)]).astype(np.float32)
     short = measured(piece, 8000)
     part = isolated(np.tile(piece, 300), 8000)
     tracemalloc.start()

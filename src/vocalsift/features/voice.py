@@ -28,9 +28,9 @@ class PitchMeasures(NamedTuple):
 def extract(signal: Signal, rate: int, voicing: Voicing) -> FloatArray:
     """Return one value for each of `NAMES`. What is undefined, such as the pitch of a whisper, is NaN."""
     measures = dict.fromkeys(NAMES, np.nan)
+    sounding = sounding_frames(voicing)
     if voicing.voiced.any():
         voicing = voicing._replace(voiced=_clearly_voiced(signal, rate, voicing))
-    sounding = sounding_frames(voicing)
     if sounding.any():
         measures |= measure_intensity(voicing, sounding)._asdict()
         measures |= measure_timing(voicing, sounding)._asdict()

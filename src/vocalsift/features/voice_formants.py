@@ -29,7 +29,7 @@ def lowest_formants(power: FloatArray, bin_hz: float) -> FloatArray:
     `power` holds pre-emphasised spectra from 0 Hz to the ceiling, shaped (frames, bins).
     """
     ceiling = bin_hz * (power.shape[1] - 1)
-    order = 2 * round(ceiling / FORMANT_SPACING)
+    order = round(2 * ceiling / FORMANT_SPACING)
     lags = power @ _cosines(power.shape[1], order + 2)
     lags[:, 0] *= 1 + WHITE_NOISE
     usual, usual_error = _predictor(lags, order)

@@ -9,9 +9,10 @@ from vocalsift.features.framing import FRAME_RATE, runs
 from vocalsift.features.voicing import Voicing
 
 SILENCE_DB = 25  # under the loudest voiced frame
-NOISE_MARGIN_DB = 3
-NOISE_PERCENTILE = 5
-SHORTEST_PAUSE = 15  # frames
+NOISE_MARGIN_DB = 5
+NOISE_PERCENTILE = 2
+SHORTEST_NOISE = 15  # frames; a weak fricative is shorter
+SHORTEST_PAUSE = 10  # frames
 SHORTEST_SOUND = 5  # frames
 SYLLABLE_DIP_DB = 2
 # With the frame's own 30 ms, this hides single glottal pulses and keeps syllables apart.
@@ -36,8 +37,10 @@ def sounding_frames(voicing: Voicing) -> BoolArray:
     """Return the frames of speech that stand out from silence and from steady noise."""
     level = voicing.decibels
     loudest = level[voicing.kept].max()
-    noise = min(np.percentile(level, NOISE_PERCENTILE), loudest - 2 * NOISE_MARGIN_DB)
-    audible = (level > loudest - SILENCE_DB) & (voicing.voiced | (level > noise + NOISE_MARGIN_DB))
+    floor = np.percentile(level, NOISE_PERCENTILE)
+    # In noise a pause is no silence, but a long stretch in which the level stays near its lowest.
+    near_floor = ~voicing.voiced & (level < min(floor + NOISE_MARGIN_DB, loudest - NOISE_MARGIN_DB))
+    audible = (level > loudest - SILENCE_DB) & ~without_short_runs(near_floor, SHORTEST_NOISE)
     sounding = np.zeros_like(audible)
     spoken = voicing.spoken
     sounding[spoken] = audible[spoken]
@@ -61,7 +64,7 @@ def measure_intensity(voicing: Voicing, sounding: BoolArray) -> IntensityMeasure
 def measure_timing(voicing: Voicing, sounding: BoolArray) -> TimingMeasures:
     starts, stops = runs(sounding)
     length = stops[-1] - starts[0]
-    gaps = starts[1:] - stops[:-1]
+    gaps = starts[1:] - stops[:-1] + 1  # frames overlap, so the sounds reach into the gap between them
     paused = gaps[gaps >= SHORTEST_PAUSE].sum()
     syllables = _count_syllables(voicing, sounding)
     return TimingMeasures(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from vocalsift.features import voice
-from vocalsift.features.hearing import hear
+from vocalsift.features.speech import find_speech, isolate
 from vocalsift.features.voice_names import NAMES
 from vocalsift.settings import Settings
 
@@ -21,10 +21,10 @@ def cycles(periods, amplitudes=1.0, rate=16000):
     return signal - signal.mean()
 
 
-def heard(signal, rate):
-    """Return the arguments of `voice.extract`."""
-    return hear(signal.astype(np.float32), rate, Settings().voicing)[:3]
+def isolated(signal, rate):
+    return isolate(signal, rate, find_speech(signal, rate, **vars(Settings().voicing)))
 
 
 def measured(signal, rate=16000):
-    return dict(zip(NAMES, voice.extract(*heard(signal, rate)).tolist(), strict=True))
+    part = isolated(signal.astype(np.float32), rate)
+    return dict(zip(NAMES, voice.extract(part.signal, rate, part.voicing).tolist(), strict=True))

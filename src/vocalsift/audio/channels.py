@@ -1,11 +1,10 @@
 """What lies between a voice and its recording: a room, a microphone, a telephone line."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray
 from vocalsift.base.errors import Refusal
+from vocalsift.base.files import remembered_while_unchanged
 
 LEVEL_FRAME_RATE = 50
 # A frame this far (20 dB) under the loud ones is a pause.
@@ -94,7 +93,7 @@ def synthetic_room(rate: int, seconds: float, direct_db: float, rng: np.random.G
     return response
 
 
-@lru_cache(maxsize=256)
+@remembered_while_unchanged(256)
 def recorded_room(path: str, rate: int) -> FloatArray:
     """Return the impulse response in a file, from just before its direct sound."""
     from vocalsift.audio.signals import naming, read_audio

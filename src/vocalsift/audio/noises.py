@@ -1,6 +1,5 @@
 """Background noises, made from a generator or cut from a recording."""
 
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from vocalsift.audio.channels import fft_size, random_curve, speech_power
 from vocalsift.base.arrays import FloatArray
 from vocalsift.base.errors import Refusal
+from vocalsift.base.files import remembered_while_unchanged
 
 if TYPE_CHECKING:
     from vocalsift.audio.signals import Audio
@@ -49,7 +49,7 @@ def recorded(path: str, length: int, rate: int, rng: np.random.Generator) -> Flo
     return signal[start : start + length]
 
 
-@lru_cache(maxsize=16)
+@remembered_while_unchanged(16)
 def _noise_file(path: str, rate: int) -> "Audio":
     from vocalsift.audio.signals import naming, read_audio
 

@@ -5,11 +5,13 @@ import json
 import os
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+Read = TypeVar("Read")
 _PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial")
 
 
@@ -39,6 +41,16 @@ def signature(path: str | Path) -> str:
 def is_unchanged(path: str | Path, earlier: str) -> bool:
     """Compare with an earlier `signature`, but for the inode, which another machine's mount may number differently."""
     return signature(path).rpartition(":")[0] == earlier.rpartition(":")[0]
+
+
+def remembered_while_unchanged(most: int) -> Callable[[Callable[[str, int], Read]], Callable[[str, int], Read]]:
+    """Keep what a function of a path and a rate returns for the last `most` files, until they change."""
+
+    def decorate(read: Callable[[str, int], Read]) -> Callable[[str, int], Read]:
+        remembered = lru_cache(most)(lambda path, rate, _: read(path, rate))
+        return wraps(read)(lambda path, rate: remembered(path, rate, signature(path)))
+
+    return decorate
 
 
 def partial_beside(path: Path) -> Path:

@@ -8,9 +8,9 @@ import numpy as np
 from vocalsift.audio.signals import naming
 from vocalsift.base.cache import Cache
 from vocalsift.base.errors import Refusal, counted
-from vocalsift.corpus.emotions import EMOTIONS
 from vocalsift.corpus.problems import examples
 from vocalsift.corpus.table import Corpus
+from vocalsift.corpus.vocabulary import SYNONYMS
 from vocalsift.evaluation.datasets import adapted, enrolment_takes, plain_dataset
 from vocalsift.evaluation.experiment import Outcome
 from vocalsift.evaluation.predictions import Predictions
@@ -53,8 +53,8 @@ def _in_the_models_terms(model: Model, corpus: Corpus) -> tuple[Corpus, list[str
         kinds = ("labels", "numbers") if model.labels else ("numbers", "labels")
         raise Refusal(f"The model predicts {kinds[0]}, and the column {corpus.target} holds {kinds[1]}.")
     if model.labels:
-        synonyms = {EMOTIONS.get(label, label): label for label in model.labels}
-        spelling = {own: own if own in model.labels else synonyms.get(EMOTIONS.get(own, own)) for own in corpus.labels}
+        synonyms = {SYNONYMS.get(label, label): label for label in model.labels}
+        spelling = {own: own if own in model.labels else synonyms.get(SYNONYMS.get(own, own)) for own in corpus.labels}
         notes += [
             f"{own} is taken as the model's {known}." for own, known in spelling.items() if known not in (own, None)
         ]

@@ -6,7 +6,6 @@ The workflow's planner imports this file, so each set imports its numerical code
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self
@@ -146,7 +145,6 @@ def encoder_location(model: str) -> str:
     return str(folder.resolve()) if folder.is_dir() else model
 
 
-@cache
 def architecture_of(encoder: Encoder) -> encoder_source.Architecture:
     return encoder_source.architecture(encoder_location(encoder.model), encoder.revision)
 

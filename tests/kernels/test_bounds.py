@@ -71,8 +71,8 @@ def main_kernels():
 
 @pytest.mark.parametrize("check", [overruns, main_kernels])
 def test_with_bounds_checked(check):
-    # Without optimisation, compiling takes far less time.
-    environment = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "0"}
+    # The lowest level of optimisation at which every kernel can be kept on disk.
+    environment = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "1"}
     finished = subprocess.run(
         [sys.executable, __file__, check.__name__], env=environment, capture_output=True, text=True
     )

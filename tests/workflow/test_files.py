@@ -1,5 +1,6 @@
 """The workflow never loses a user's file, and behaves as Snakemake's users expect."""
 
+import contextlib
 import os
 import shutil
 import signal
@@ -8,6 +9,7 @@ import time
 from pathlib import Path
 
 import pandas as pd
+import psutil
 
 from support.running import COMMAND, ROOT, configure, dates, vocalsift
 from support.signals import read_table, table_corpus, write_table
@@ -49,18 +51,23 @@ def test_own_and_edited_files_are_set_aside_and_only_ours_are_pruned():
     assert "kept as" not in vocalsift("run", TABLE).stderr
 
 
+def is_fitting(run):
+    with contextlib.suppress(psutil.Error):
+        return any("model" in child.cmdline() for child in psutil.Process(run.pid).children(recursive=True))
+
+
 def test_an_interrupted_refit_or_a_refused_target_leaves_the_earlier_model(tmp_path):
     configure(corpus={"path": table_corpus(tmp_path / "c")})
     model = Path("models/hmm-ga.npz")
     vocalsift("run", model)
     earlier = model.read_bytes()
-    slow = ["--config", "hmm={max_iter: 600, tol: 0}"]
+    slow = ["--config", "hmm={max_iter: 2500, tol: 0}"]
     process = subprocess.Popen(
         [*COMMAND, "run", model, *slow], stderr=subprocess.PIPE, text=True, start_new_session=True
     )
-    while not Path(".snakemake/backups", model).exists():
+    while not is_fitting(process):
         assert process.poll() is None
-        time.sleep(0.002)
+        time.sleep(0.02)
     os.killpg(process.pid, signal.SIGINT)
     message = process.communicate()[1]
     assert (process.returncode != 0, model.read_bytes()) == (True, earlier)

@@ -33,7 +33,9 @@ def write_features(paths: Iterable[Path], set_name: str, output: Path, force: bo
     suffix, files = output.suffix.lower(), expand(paths)
     outputs = claim(output, files, force=force, announce=tell)
     settings, batch = load_settings([CONFIG]), Batch("Extracting")
-    feature_set, rate = FEATURE_SETS[set_name]().configured(settings), _common_rate(files, settings.corpus.rate)
+    feature_set = FEATURE_SETS[set_name]()
+    feature_set = feature_set.configured(feature_set.pinned(settings))
+    rate = _common_rate(files, settings.corpus.rate)
 
     def extract(file: Path) -> Iterable[Block]:
         name = inert(shown(file)) if suffix == ".csv" else shown(file)

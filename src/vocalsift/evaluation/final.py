@@ -49,7 +49,7 @@ class FinalModel:
         if corpus.labels and not (system.model.is_calibrated or self.has_test_set):
             fit = fit._replace(temperature=calibrated_loss(tested.scores, tested.truth)[0])
         settings: dict[str, Any] = {}
-        for part in reversed(system.parts):  # the features come last, as they hold the encoder's pinned revision
+        for part in system.parts:
             settings = overlaid(settings, part.settings.plain())
         results = lineage(self.needs)
         libraries = versions(

@@ -5,10 +5,10 @@ The workflow's planner imports this file, so each set imports its numerical code
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar
 
 from vocalsift.base.arrays import FloatArray
 from vocalsift.base.errors import Refusal
@@ -116,13 +116,13 @@ class Embedding(FeatureSet):
     gains_by_forks = False
     depth: int | None = None
 
-    def configured(self, settings: Settings) -> Self:
+    def pinned(self, settings: Settings) -> Settings:
         """Pin the encoder to the weights that its name stands for today, so that keys and model files hold those."""
         if not all(map(find_spec, self.libraries)):
             raise Refusal("The encoder needs torch and transformers: install vocalsift with its 'encoder' extra.")
         model = encoder_location(settings.encoder.model)
         pinned = {"model": model, "revision": encoder_source.resolve(model, settings.encoder.revision)}
-        return replace(self, settings=settings.changed({"encoder": pinned}))
+        return settings.changed({"encoder": pinned})
 
     @property
     def columns(self) -> Sequence[str]:

@@ -25,6 +25,10 @@ class Part:
         """Those that it runs, beyond what all such parts do. Their versions go into keys."""
         return ()
 
+    def pinned(self, settings: Settings) -> Settings:
+        """Return `settings` with anything that may stand for something else tomorrow resolved to what it is today."""
+        return settings
+
     def configured(self, settings: Settings) -> Self:
         return replace(self, settings=settings)
 

@@ -101,6 +101,8 @@ class System:
 
     def configured(self, settings: Settings) -> "System":
         """Return this system with each part holding its share of `settings`."""
+        for own in self.features:
+            settings = own.pinned(settings)
         return replace(
             self,
             features=tuple(own.configured(settings) for own in self.features),

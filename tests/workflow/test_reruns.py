@@ -86,3 +86,12 @@ def test_a_report_says_little_and_ends_with_the_result():
     again = vocalsift("run").stderr
     assert "Nothing to be done" in again
     assert f"{uar:.1f}" in again
+
+
+def test_a_stale_table_is_made_again_even_when_an_earlier_job_is_forced():
+    configure()
+    vocalsift("run", TABLE)
+    original = TABLE.read_bytes()
+    TABLE.write_text("edited")
+    vocalsift("run", TABLE, "--forcerun", "voiced")
+    assert TABLE.read_bytes() == original

@@ -18,7 +18,7 @@ from vocalsift.features.sets import FeatureSet
 from vocalsift.settings.part import Part
 from vocalsift.systems.training import Training
 
-FITTING_CODE = ("base", "kernels", "selection", "models", "systems", "evaluation")
+FITTING_CODE = ("base", "kernels", "features", "selection", "models", "systems", "evaluation")
 
 
 @dataclass(frozen=True, eq=False)

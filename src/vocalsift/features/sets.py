@@ -6,9 +6,12 @@ The workflow's planner imports this file, so each set imports its numerical code
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
 
 from vocalsift.base.arrays import FloatArray
 from vocalsift.base.errors import Refusal
@@ -34,6 +37,11 @@ class FeatureSet(Part, ABC):
 
     @abstractmethod
     def extract(self, heard: "Heard") -> FloatArray: ...
+
+    @staticmethod
+    def enrolment_shares() -> float | FloatArray:
+        """Return how much of a speaker's neutral mean `enrol` subtracts. All of it would hold the takes' accidents too."""
+        return 0.5
 
     def extract_all(self, batch: Sequence["Heard"]) -> list[FloatArray]:
         return [self.extract(heard) for heard in batch]
@@ -79,6 +87,11 @@ class Acoustic(FeatureSet):
     name = "acoustic"
     reads = ("voicing", "emphasis")
     columns = acoustic_names.NAMES
+
+    @staticmethod
+    @cache
+    def enrolment_shares() -> FloatArray:
+        return np.array(acoustic_names.enrolment_shares())
 
     def extract(self, heard: "Heard") -> FloatArray:
         from vocalsift.features import acoustic

@@ -20,7 +20,7 @@ from vocalsift.report.table import Table
 from vocalsift.settings import Settings
 from vocalsift.settings.part import Part
 
-REPORTING_CODE = (*FITTING_CODE, "audio", "corpus", "features", "report", "papers", "pipeline")
+REPORTING_CODE = (*FITTING_CODE, "audio", "corpus", "report", "papers", "pipeline")
 
 
 class Product(ABC):

@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from snakemake.io import ancient
-
 from vocalsift.base.cache import Result
 from vocalsift.pipeline.plan import RESULTS
 from vocalsift.pipeline.run import Run
@@ -16,7 +14,7 @@ MOST_THREADS = 8
 SMALL_CORPUS_MINUTES = 120
 MANY_PRODUCTS = 10
 
-InputFunction = Callable[[Any], list[Any]]
+InputFunction = Callable[[Any], list[str]]
 
 
 def one_of(names: Iterable[str]) -> str:
@@ -26,25 +24,23 @@ def one_of(names: Iterable[str]) -> str:
 class Inputs:
     """Given a rule's first output, each method returns a function from its wildcards to one kind of input.
 
-    Every input is `ancient`, since keys and not dates say what is out of date.
+    Do not mark them `ancient`: Snakemake then overlooks an outdated table whenever a job before it runs again.
     """
 
     def __init__(self, run: Run) -> None:
         self.run = run
 
     def results(self, stage: str, output: str) -> InputFunction:
-        def paths(wildcards: Any) -> list[Any]:
+        def paths(wildcards: Any) -> list[str]:
             needed = self._results_for(Path(output.format(**wildcards)))
-            return [
-                ancient(path) for path in dict.fromkeys(str(RESULTS / own.path) for own in needed if own.stage == stage)
-            ]
+            return list(dict.fromkeys(str(RESULTS / own.path) for own in needed if own.stage == stage))
 
         return paths
 
     def products(self, folder: str, output: str) -> InputFunction:
-        def paths(wildcards: Any) -> list[Any]:
+        def paths(wildcards: Any) -> list[str]:
             sources = self.run.require(Path(output.format(**wildcards))).sources
-            return [ancient(str(path)) for source in sources for path in source.paths if path.is_relative_to(folder)]
+            return [str(path) for source in sources for path in source.paths if path.is_relative_to(folder)]
 
         return paths
 

@@ -6,10 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray, IntArray
-from vocalsift.selection.scaling import Scaling
 
-# The share of a speaker's neutral mean that `enrol` subtracts. All of it would also subtract the takes' own accidents.
-ENROLMENT_SHARE = 0.5
 ROWS_AT_ONCE = 1024
 OUTLINE = "outline"
 
@@ -17,29 +14,19 @@ Transform = Callable[[FloatArray], FloatArray]
 Reader = Callable[[int], FloatArray]
 
 
-def standardising(references: Iterable[FloatArray]) -> Transform:
-    return Scaling.fit_parts(references).__call__
-
-
-def enrolling(references: Iterable[FloatArray]) -> Transform:
-    """Centre on the speaker in part. A feature that the references lack is left as it is."""
-    offset = ENROLMENT_SHARE * Scaling.fit_parts(references).mean
-    return lambda features: features - offset
-
-
 @dataclass(frozen=True)
 class Adaptation:
     """A transform for each speaker, fitted to that speaker's reference recordings without their labels."""
 
-    fit: Callable[[Iterable[FloatArray]], Transform]
+    fit: Callable[[str, Iterable[FloatArray]], Transform]  # to the name of a feature set, and its references
     references: Mapping[int, "Dataset"]  # by speaker
     _fitted: dict[tuple[str, int], Transform] = field(default_factory=dict)
 
     def transform(self, name: str, speaker: int, prepare: Transform | None = None) -> Transform:
         if prepare is not None:
-            return self.fit(map(prepare, self.references[speaker].blocks(name)))
+            return self.fit(name, map(prepare, self.references[speaker].blocks(name)))
         if (name, speaker) not in self._fitted:
-            self._fitted[name, speaker] = self.fit(self.references[speaker].blocks(name))
+            self._fitted[name, speaker] = self.fit(name, self.references[speaker].blocks(name))
         return self._fitted[name, speaker]
 
 

@@ -32,6 +32,8 @@ class Cleaned:
         start, stop, _ = span.indices(len(self))
         stop = self.start + max(start, stop)
         start += self.start
+        if not (self.offset or self.hums or len(self.clicks)) and self.gain == 1:
+            return self.raw[start:stop]
         samples = self._without_hum(start, stop)
         length = click_length(self.rate)
         for click in self.clicks[self.clicks.searchsorted(start - length + 1) : self.clicks.searchsorted(stop)]:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
-from vocalsift.features.framing import HOPS_PER_FRAME, runs
+from vocalsift.base.arrays import BoolArray, FloatArray
+from vocalsift.features.framing import HOPS_PER_FRAME
 from vocalsift.features.pitch import CLEAR, Pitch
 from vocalsift.features.voicing import NO_POWER
-from vocalsift.kernels.lanes import kernel
+from vocalsift.kernels.lanes import kernel, subroutine
 
 # All lengths are in frames. A run is sustained, as a vowel is and a bump is not, if it stays this long
 # within this many dB of its own peak.
@@ -52,49 +52,10 @@ class Endpoints(NamedTuple):
     level: float
 
 
-class Runs(NamedTuple):
-    """For each run of frames: its ends, its peak in dB, and whether it is sustained."""
-
-    starts: IntArray
-    stops: IntArray
-    peaks: FloatArray
-    sustained: BoolArray
-
-    @classmethod
-    def of(cls, mask: BoolArray, decibels: FloatArray) -> "Runs":
-        starts, stops = runs(mask)
-        found = cls(starts.copy(), stops.copy(), np.empty(len(starts), np.float32), np.empty(len(starts), bool))
-        _measure_runs(decibels, *found)
-        return found
-
-    def where(self, chosen: BoolArray) -> "Runs":
-        return Runs(self.starts[chosen], self.stops[chosen], self.peaks[chosen], self.sustained[chosen])
-
-
-@kernel
-def _measure_runs(
-    decibels: FloatArray, starts: IntArray, stops: IntArray, peaks: FloatArray, sustained: BoolArray
-) -> None:
-    for run in range(len(starts)):
-        peak = -np.inf
-        for t in range(starts[run], stops[run]):
-            peak = max(peak, decibels[t])
-        near_peak = 0
-        for t in range(starts[run], stops[run]):
-            near_peak += decibels[t] > peak - SUSTAINED_DB
-        peaks[run] = peak
-        sustained[run] = near_peak >= SUSTAINED
-
-
 def without_drones(decibels: FloatArray, pitch: Pitch) -> FloatArray:
     """Return `decibels` with silence in place of hum that fills only a pause, and so could not be subtracted."""
-    is_low = pitch.periodic & (pitch.f0 < DRONE_F0) & (decibels < _loudest_held(decibels) - DRONE_DEPTH_DB)
-    repeats = np.abs(decibels[MAINS_CYCLE:] - decibels[:-MAINS_CYCLE]) < DRONE_TOLERANCE_DB
-    starts, stops = runs(repeats & is_low[MAINS_CYCLE:])
-    is_long = stops - starts >= DRONE
     silenced = decibels.copy()
-    for start, stop in zip(starts[is_long], stops[is_long], strict=True):
-        silenced[max(start - HOPS_PER_FRAME, 0) : stop + MAINS_CYCLE + HOPS_PER_FRAME] = SILENT_DB
+    _silence_drones(decibels, pitch.f0, pitch.periodic, silenced)
     return silenced
 
 
@@ -107,8 +68,7 @@ def loud_frames(decibels: FloatArray, ends: Endpoints, *, range_db: float, margi
     loud[: max(ends.first - margin, 0)] = False
     loud[ends.last + margin :] = False
     if margin:
-        found = Runs.of(loud, decibels)
-        loud[loud] = np.repeat(found.peaks < ends.level + BUMP_DB, found.stops - found.starts)
+        _keep_runs(loud, decibels, ends.level, 1)
         loud[ends.first : ends.last] = decibels[ends.first : ends.last] >= ends.level - range_db
     return loud
 
@@ -120,27 +80,17 @@ def find_endpoints(decibels: FloatArray, pitch: Pitch, *, range_db: float, min_r
     `range_db` of the loudest frame counts, so there always is a stretch.
     """
     nuclei = _nuclei(decibels, pitch)
-    found = Runs.of(nuclei, decibels)
-    if not found.sustained.any():
+    level = _loudest_sustained(nuclei, decibels)
+    if level == -math.inf:
         frames = np.flatnonzero(decibels >= decibels.max() - range_db)
         return Endpoints(int(frames[0]), int(frames[-1]) + 1, float(decibels.max()))
-    level = float(found.peaks[found.sustained].max())
-    loud = decibels >= level - range_db
-    found = Runs.of(nuclei & loud, decibels)
-    is_usable = (found.stops - found.starts >= min_run) & (found.peaks < level + BUMP_DB)
-    first, last = _voiced_stretch(found.where(is_usable | (found.peaks == level)), level)
-    first -= _consonants(decibels[:first][::-1], level, range_db)
-    last += _consonants(decibels[last:], level, range_db)
+    nuclei &= decibels >= level - range_db
+    _keep_runs(nuclei, decibels, level, min_run)
+    first, last = _anchored_stretch(nuclei, decibels, level)
+    first -= _reach(nuclei[:first][::-1].copy(), decibels[:first][::-1].copy(), level, float(range_db))
+    last += _reach(nuclei[last:], decibels[last:], level, float(range_db))
     inside = decibels[first:last]
     return Endpoints(first, last, float(inside[inside < level + BUMP_DB].max()))
-
-
-def _background(decibels: FloatArray) -> float:
-    """Return the level of the steady noise under these frames, or −∞ if there is none."""
-    ordered = np.sort(decibels[decibels > SILENT_DB + 1])
-    steady = np.flatnonzero(ordered[BACKGROUND:] - ordered[:-BACKGROUND] < STEADY_DB)
-    # The few frames that overlap digital silence may lie lower.
-    return float(ordered[steady[0] + BACKGROUND // 2]) if len(steady) and steady[0] <= 2 * HOPS_PER_FRAME else -np.inf
 
 
 def _nuclei(decibels: FloatArray, pitch: Pitch) -> BoolArray:
@@ -148,7 +98,109 @@ def _nuclei(decibels: FloatArray, pitch: Pitch) -> BoolArray:
     held = _loudest_held(decibels)
     strong = decibels > max(held - STRONG_DB, _background(decibels) + ABOVE_BACKGROUND_DB)
     clear = pitch.periodic & (pitch.periodicity >= CLEAR) & (decibels > held - FAINTEST_VOICE_DB)
-    return pitch.periodic if np.count_nonzero(clear) > WHISPERED * np.count_nonzero(strong) else strong
+    return pitch.periodic.copy() if np.count_nonzero(clear) > WHISPERED * np.count_nonzero(strong) else strong
+
+
+@subroutine
+def _next_run(mask: BoolArray, decibels: FloatArray, start: int) -> tuple[int, int, float, bool]:
+    """Return the ends of the first run from `start` on, its peak, and whether it is sustained.
+
+    If there is none, both ends are that of the mask.
+    """
+    while start < len(mask) and not mask[start]:
+        start += 1
+    stop = start
+    peak = -math.inf
+    while stop < len(mask) and mask[stop]:
+        peak = max(peak, decibels[stop])
+        stop += 1
+    near_peak = 0
+    for t in range(start, stop):
+        near_peak += decibels[t] > peak - SUSTAINED_DB
+    return start, stop, peak, near_peak >= SUSTAINED
+
+
+@kernel
+def _loudest_sustained(mask: BoolArray, decibels: FloatArray) -> float:
+    """Return the highest peak of a sustained run, or −∞."""
+    level = -math.inf
+    stop = np.int64(0)
+    while stop < len(mask):
+        _, stop, peak, is_sustained = _next_run(mask, decibels, stop)
+        if is_sustained:
+            level = max(level, peak)
+    return level
+
+
+@kernel
+def _keep_runs(mask: BoolArray, decibels: FloatArray, level: float, shortest: int) -> None:
+    """Clear the runs that are bumps or too short, but for the one that peaks at the speech's `level`."""
+    stop = np.int64(0)
+    while stop < len(mask):
+        start, stop, peak, _ = _next_run(mask, decibels, stop)
+        if peak >= level + BUMP_DB or (stop - start < shortest and peak != level):
+            for t in range(start, stop):
+                mask[t] = False
+
+
+@kernel
+def _anchored_stretch(nuclei: BoolArray, decibels: FloatArray, level: float) -> tuple[int, int]:
+    """Return the ends of the runs that are speech wherever they lie."""
+    first = len(nuclei)
+    last = stop = np.int64(0)
+    while stop < len(nuclei):
+        start, stop, peak, is_sustained = _next_run(nuclei, decibels, stop)
+        if peak == level or (is_sustained and peak > level - ANCHOR_DB):
+            first = min(first, start)
+            last = stop
+    return first, last
+
+
+@kernel
+def _reach(nuclei: BoolArray, decibels: FloatArray, level: float, range_db: float) -> int:
+    """Return how many of these frames, which lead away from the anchored stretch, still belong to the speech."""
+    voiced = stop = np.int64(0)
+    while stop < len(nuclei):
+        start, stop, _, is_sustained = _next_run(nuclei, decibels, stop)
+        if start < stop and start - voiced <= (SUSTAINED_GAP if is_sustained else BRIEF_GAP):
+            voiced = stop
+    return voiced + _consonants(decibels[voiced:], level, range_db)
+
+
+@subroutine
+def _consonants(outward: FloatArray, level: float, range_db: float) -> int:
+    """Return how many of these frames, which lead away from the last voiced run, are consonants."""
+    threshold = max(level - range_db, _background(outward[: CONSONANTS + BACKGROUND]) + ABOVE_BACKGROUND_DB)
+    audible = np.empty(min(len(outward), CONSONANTS), np.bool_)
+    for t in range(len(audible)):
+        audible[t] = outward[t] >= threshold
+    count = np.int64(0)
+    while True:
+        start, stop, peak, _ = _next_run(audible, outward, count)
+        if start == stop or start - count > CLOSURE or peak > level + BUMP_DB:
+            return count
+        count = stop
+
+
+@kernel
+def _background(decibels: FloatArray) -> float:
+    """Return the level of the steady noise under these frames, or −∞ if there is none."""
+    # The few frames that overlap digital silence may lie lower.
+    lowest = np.empty(2 * HOPS_PER_FRAME + BACKGROUND + 1)
+    count = 0
+    for t in range(len(decibels)):
+        level = np.float64(decibels[t])
+        if level > SILENT_DB + 1 and (count < len(lowest) or level < lowest[-1]):
+            count = min(count + 1, len(lowest))
+            place = count - 1
+            while place and lowest[place - 1] > level:
+                lowest[place] = lowest[place - 1]
+                place -= 1
+            lowest[place] = level
+    for first in range(count - BACKGROUND):
+        if lowest[first + BACKGROUND] - lowest[first] < STEADY_DB:
+            return lowest[first + BACKGROUND // 2]
+    return -math.inf
 
 
 @kernel
@@ -164,28 +216,16 @@ def _loudest_held(decibels: FloatArray) -> float:
     return loudest
 
 
-def _voiced_stretch(found: Runs, level: float) -> tuple[int, int]:
-    anchors = np.flatnonzero((found.sustained & (found.peaks > level - ANCHOR_DB)) | (found.peaks == level))
-    gaps = np.where(found.sustained, SUSTAINED_GAP, BRIEF_GAP)
-    first = found.starts[anchors[0]]
-    for run in reversed(range(anchors[0])):
-        if first - found.stops[run] <= gaps[run]:
-            first = found.starts[run]
-    last = found.stops[anchors[-1]]
-    for run in range(anchors[-1] + 1, len(gaps)):
-        if found.starts[run] - last <= gaps[run]:
-            last = found.stops[run]
-    return int(first), int(last)
-
-
-def _consonants(outward: FloatArray, level: float, range_db: float) -> int:
-    """Return how many of these frames, which lead away from the voiced stretch, still belong to the speech."""
-    if not (outward[: CLOSURE + 1] >= level - range_db).any():
-        return 0
-    threshold = max(level - range_db, _background(outward[: CONSONANTS + BACKGROUND]) + ABOVE_BACKGROUND_DB)
-    count = 0
-    for start, stop in zip(*runs(outward[:CONSONANTS] >= threshold), strict=True):
-        if start - count > CLOSURE or outward[start:stop].max() > level + BUMP_DB:
-            break
-        count = int(stop)
-    return count
+@kernel
+def _silence_drones(decibels: FloatArray, f0: FloatArray, periodic: BoolArray, out: FloatArray) -> None:
+    ceiling = _loudest_held(decibels) - DRONE_DEPTH_DB
+    length = 0
+    for t in range(MAINS_CYCLE, len(decibels) + 1):
+        is_low = t < len(decibels) and periodic[t] and f0[t] < DRONE_F0 and decibels[t] < ceiling
+        if is_low and abs(decibels[t] - decibels[t - MAINS_CYCLE]) < DRONE_TOLERANCE_DB:
+            length += 1
+            continue
+        if length >= DRONE:
+            for frame in range(max(t - length - MAINS_CYCLE - HOPS_PER_FRAME, 0), min(t + HOPS_PER_FRAME, len(out))):
+                out[frame] = SILENT_DB
+        length = 0

@@ -50,6 +50,11 @@ def count_frames(n_samples: int, rate: int) -> int:
     return max(0, n_samples // hop_length(rate) - HOPS_PER_FRAME + 1)
 
 
+def frame_samples(first: int, last: int, rate: int) -> tuple[int, int]:
+    """Return the samples at which the frames from `first` up to `last` start and stop."""
+    return int(first * hop_length(rate)), int((last - 1) * hop_length(rate) + frame_length(rate))
+
+
 def frame_times(frames: IntArray) -> FloatArray:
     """Return the centre of each frame in seconds."""
     return (frames + HOPS_PER_FRAME / 2) / FRAME_RATE

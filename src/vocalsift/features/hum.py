@@ -4,15 +4,15 @@ Subtraction leaves the voice as it was, where a notch filter would also take wha
 frequencies.
 """
 
-from functools import cache
+import math
+from functools import cache, reduce
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import scipy.fft
-from numpy.lib.stride_tricks import sliding_window_view
 
-from vocalsift.base.arrays import BoolArray, FloatArray
+from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
 from vocalsift.features.framing import FRAME_RATE, Signal, frame_length, hop_length, runs
 from vocalsift.features.voicing import NO_POWER
 from vocalsift.kernels.lanes import kernel
@@ -93,7 +93,7 @@ def find_hum(signal: Signal, rate: int, power: FloatArray) -> list[Hum]:
         ordered = np.sort(power[first:last])
         quiet = float(ordered[int(STRAY_FRAMES * len(ordered))])
         most = FLUCTUATION * quiet
-        least = NEGLIGIBLE * float(ordered.mean())
+        least = NEGLIGIBLE * float(ordered.sum()) / len(ordered)
         if most < least:
             continue
         samples = signal[start:stop]
@@ -128,8 +128,12 @@ def _basis(rate: int, frequency: float, n_harmonics: int) -> FloatArray:
 
 def _block_amplitudes(samples: FloatArray, rate: int, basis: FloatArray) -> np.ndarray:
     """Return complex amplitudes shaped (blocks, harmonics), with phases counted from each block's start."""
-    blocks = sliding_window_view(samples, len(basis))[:: rate // BLOCK_RATE]
-    return (np.ascontiguousarray(blocks) @ basis).view(np.complex64)
+    step = rate // BLOCK_RATE
+    count = (len(samples) - len(basis)) // step + 1
+    blocks = np.ndarray((count, len(basis)), np.float32, np.ascontiguousarray(samples).data, strides=(4 * step, 4))
+    # Pieces that do not overlap can be multiplied where they lie.
+    pieces = (blocks[:, first : first + step] @ basis[first : first + step] for first in range(0, len(basis), step))
+    return reduce(np.add, pieces).view(np.complex64)
 
 
 @cache
@@ -140,32 +144,51 @@ def _search_basis(rate: int) -> FloatArray:
 
 @cache
 def _search_grid(n_bins: int) -> tuple[FloatArray, np.ndarray]:
-    """Return frequencies shaped (mains, trials), and the bin of each harmonic, shaped (mains, SEARCHED, trials)."""
+    """Return frequencies shaped (mains, trials), and places in a table with `n_bins` for each harmonic.
+
+    The places are shaped (mains, SEARCHED, trials).
+    """
     step = BLOCK_RATE / n_bins / SEARCHED
     frequencies = np.array(MAINS)[:, None] + step * np.arange(-round(DRIFT / step), round(DRIFT / step) + 1)
     harmonics = np.arange(1, SEARCHED + 1)[:, None] * frequencies[:, None]
-    return frequencies, np.rint(harmonics * n_bins / BLOCK_RATE).astype(np.int64) % n_bins
+    row_starts = n_bins * np.arange(len(MAINS) * SEARCHED).reshape(len(MAINS), SEARCHED, 1)
+    return frequencies, row_starts + np.rint(harmonics * n_bins / BLOCK_RATE).astype(np.int64) % n_bins
 
 
 def _search(samples: FloatArray, rate: int, least_power: float) -> float | None:
     """Return the frequency near 50 or 60 Hz at which some harmonic keeps its phase throughout, if there is one."""
-    amplitudes = _block_amplitudes(samples, rate, _search_basis(rate)).T
-    power = amplitudes.real**2 + amplitudes.imag**2
-    quiet = np.sort(power)[:, power.shape[1] // 5, None]
-    audible = quiet[:, 0] / 2 > least_power
-    if not audible.any():
+    amplitudes = _block_amplitudes(samples, rate, _search_basis(rate)).T.copy()
+    power = np.abs(amplitudes) ** 2
+    n_blocks = power.shape[1]
+    quiet = np.sort(power)[:, n_blocks // 5]
+    (audible,) = np.nonzero(quiet > 2 * least_power)
+    if not len(audible):
         return None
-    # Blocks that the voice fills count for less.
-    weighted = amplitudes * (np.sqrt(quiet) / np.maximum(power, quiet + TINY))
-    n_bins = 2 << power.shape[1].bit_length()
-    chance = np.sum(np.abs(weighted) ** 2, axis=1) + TINY
-    evidence = np.abs(scipy.fft.fft(weighted, n_bins)) ** 2 * (audible / chance)[:, None]
+    n_bins = 2 << n_blocks.bit_length()
+    weighted = np.zeros((len(audible), n_bins), np.complex64)
+    _weigh(amplitudes, power, quiet, audible, weighted)
+    evidence = np.zeros((len(power), n_bins), np.float32)
+    evidence[audible] = np.abs(scipy.fft.fft(weighted)) ** 2
     frequencies, bins = _search_grid(n_bins)
-    evidence = evidence[np.arange(len(evidence)).reshape(len(MAINS), SEARCHED, 1), bins]
+    evidence = evidence.take(bins)
     # A single word has few blocks, and fewer without the voice. There the fit decides.
-    if evidence.max() < min(SIGNIFICANT, power.shape[1] / 8):
+    if evidence.max() < min(SIGNIFICANT, n_blocks / 8):
         return None
     return float(frequencies.flat[np.sum(evidence**2, axis=1).argmax()])
+
+
+@kernel
+def _weigh(amplitudes: np.ndarray, power: FloatArray, quiet: FloatArray, harmonics: IntArray, out: np.ndarray) -> None:
+    """Write the amplitudes of these harmonics, scaled to a total power of 1. Blocks that the voice fills count less."""
+    for row in range(len(harmonics)):
+        harmonic = harmonics[row]
+        chance = TINY
+        for block in range(power.shape[1]):
+            weight = math.sqrt(quiet[harmonic]) / max(power[harmonic, block], quiet[harmonic] + TINY)
+            out[row, block] = amplitudes[harmonic, block] * weight
+            chance += power[harmonic, block] * weight**2
+        for block in range(power.shape[1]):
+            out[row, block] *= 1 / math.sqrt(chance)
 
 
 def _fit(samples: FloatArray, rate: int, frequency: float) -> tuple[float, np.ndarray]:

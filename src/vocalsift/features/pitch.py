@@ -35,22 +35,23 @@ class Pitch(NamedTuple):
 
 
 def pitch_candidates(signal: Signal, rate: int, *, f0_min: float, f0_max: float) -> FloatArray:
-    """Return the merit and the lag of every frame's best peaks, shaped (2, CANDIDATES, frames)."""
-    frames = np.arange(count_frames(len(signal), rate))
-    return np.concatenate([_candidates(signal, rate, chunk, f0_min, f0_max) for chunk in chunks(frames)], axis=2)
+    """Return the merit, the lag and the octave of every frame's best peaks, shaped (3, CANDIDATES, frames)."""
+    candidates = np.empty((3, CANDIDATES, count_frames(len(signal), rate)), dtype=np.float32)
+    for chunk in chunks(np.arange(candidates.shape[2])):
+        candidates[:2, :, chunk[0] : chunk[-1] + 1] = _candidates(signal, rate, chunk, f0_min, f0_max)
+    np.log2(candidates[1] * (f0_max / SEARCH_RATE), out=candidates[2])
+    return candidates
 
 
 def track_pitch(candidates: FloatArray, frames: IntArray, *, f0_min: float, f0_max: float, threshold: float) -> Pitch:
     """Track F0 through the `pitch_candidates` of ascending `frames`; those not listed count as silent."""
-    merit, lag = candidates.take(frames, axis=2)
-    octave = np.log2(lag * (f0_max / SEARCH_RATE))
-    choice = np.empty(len(frames), dtype=np.int64)
-    trellis = np.empty((len(frames), CANDIDATES + 1), dtype=np.int8)
-    _best_path(merit, octave, frames, threshold, trellis, np.zeros((2, CANDIDATES + 1)), choice)
-    periodic = choice < CANDIDATES
-    chosen = np.where(periodic, choice, 0), np.arange(len(frames))
-    f0 = np.clip(SEARCH_RATE / lag[chosen], f0_min, f0_max)
-    return Pitch(f0, np.clip(merit[chosen] + OCTAVE_COST * octave[chosen], 0, 1), periodic)
+    count = len(frames)
+    choice = np.empty(count, dtype=np.int64)
+    trellis = np.empty((count, CANDIDATES + 1), dtype=np.int8)
+    _best_path(candidates, frames, threshold, trellis, np.zeros((2, CANDIDATES + 1)), choice)
+    f0, periodicity = np.empty((2, count), dtype=np.float32)
+    _read_path(candidates, frames, choice, f0_min, f0_max, f0, periodicity)
+    return Pitch(f0, periodicity, choice < CANDIDATES)
 
 
 @cache
@@ -63,25 +64,39 @@ def _low_pass(rate: int) -> FloatArray:
 def _candidates(signal: Signal, rate: int, frames: IntArray, f0_min: float, f0_max: float) -> FloatArray:
     stride, taps = rate // SEARCH_RATE, _low_pass(rate)
     reach = math.ceil(SEARCH_RATE / f0_min / 2) + 1
-    samples, starts = excerpt(signal, rate, frames, reach * stride + len(taps) + WIDTH)
-    smooth = np.zeros(len(samples), dtype=np.float32)
-    _convolve(samples, taps, smooth)
+    samples, starts = excerpt(signal, rate, frames, reach * stride + 2 * len(taps))
+    starts = starts - reach * stride - len(taps) // 2
+    smooth = _decimated(samples[starts[0] :], taps, stride)
     penalty = OCTAVE_COST * np.log2(np.maximum(np.arange(2 * reach + 1), 1) * f0_max / SEARCH_RATE)
     out = np.empty((2, CANDIDATES, padded_length(len(frames))), dtype=np.float32)
     out[0], out[1] = -1, SEARCH_RATE / math.sqrt(f0_min * f0_max)
-    starts = in_blocks(starts - reach * stride - len(taps) // 2)
+    starts = in_blocks((starts - starts[0]) // stride)
     segment, energy = aligned((2, WINDOW + 2 * reach + 1, WIDTH), np.float32)
-    _find_peaks(smooth, starts, stride, int(SEARCH_RATE / f0_max), penalty, segment[:-1], energy, out)
+    _find_peaks(smooth, starts, int(SEARCH_RATE / f0_max), penalty, segment[:-1], energy, out)
     return out[..., : len(frames)]
 
 
+def _decimated(samples: FloatArray, taps: FloatArray, stride: int) -> FloatArray:
+    """Return Σ taps[k]·samples[stride·n + k] for each n, and some padding."""
+    length = padded_length(len(samples) // stride)
+    phases = np.zeros((stride, length + len(taps)), dtype=np.float32)
+    for phase in range(stride):
+        own = samples[phase::stride]
+        phases[phase, : len(own)] = own
+    out = np.empty(length, dtype=np.float32)
+    _convolve(phases, taps, out)
+    return out
+
+
 @kernel
-def _convolve(samples: FloatArray, taps: FloatArray, out: FloatArray) -> None:
-    for start in range(0, len(samples) - len(taps) - WIDTH, WIDTH):
-        sliding = rows(samples, start, 1)
+def _convolve(phases: FloatArray, taps: FloatArray, out: FloatArray) -> None:
+    stride, length = phases.shape
+    for start in range(0, len(out), WIDTH):
         result = 0.0
-        for k in range(len(taps)):
-            result += taps[k] * sliding[k]
+        for phase in range(stride):
+            sliding = rows(phases, phase * length + start, 1)
+            for k in range((len(taps) - phase + stride - 1) // stride):
+                result += taps[phase + k * stride] * sliding[k]
         rows(out, start, 0)[0] = result
 
 
@@ -89,7 +104,6 @@ def _convolve(samples: FloatArray, taps: FloatArray, out: FloatArray) -> None:
 def _find_peaks(
     smooth: FloatArray,
     starts: IntArray,
-    stride: int,
     shortest: int,
     penalty: FloatArray,
     segment: FloatArray,
@@ -100,7 +114,7 @@ def _find_peaks(
     length, n_frames = len(segment), out.shape[2]
     recent = stack(3)
     for block in range(len(starts)):
-        gather(smooth, starts[block], stride, segment)
+        gather(smooth, starts[block], 1, segment)
         mean = 0.0
         for n in range(length):
             mean += x[n] / length
@@ -146,8 +160,7 @@ def _find_peaks(
 
 @kernel
 def _best_path(
-    merit: FloatArray,
-    octave: FloatArray,
+    candidates: FloatArray,
     frames: IntArray,
     threshold: float,
     came_from: IntArray,
@@ -155,19 +168,27 @@ def _best_path(
     choice: IntArray,
 ) -> None:
     """Viterbi search. State `CANDIDATES` is "aperiodic", and a gap in `frames` is free to cross."""
+    merit, octave = candidates[0], candidates[2]
     for t in range(len(frames)):
-        joined = t > 0 and frames[t] == frames[t - 1] + 1
+        frame = np.uint64(frames[t])
+        previous = np.uint64(frames[max(t - 1, 0)])
+        is_joined = frame - previous == 1
+        jump_cost = JUMP_COST * is_joined
+        switch_cost = SWITCH_COST * is_joined
+        before = 1 - t % 2
         for state in range(CANDIDATES + 1):
             best = -np.inf
+            origin = 0
             for earlier in range(CANDIDATES + 1):
-                score = scores[1 - t % 2, earlier]
-                if joined and state < CANDIDATES and earlier < CANDIDATES:
-                    score -= JUMP_COST * abs(octave[state, t] - octave[earlier, t - 1])
-                elif joined and state != earlier:
-                    score -= SWITCH_COST
-                if score > best:
-                    best, came_from[t, state] = score, earlier
-            scores[t % 2, state] = best + (merit[state, t] if state < CANDIDATES else threshold)
+                score = scores[before, earlier]
+                if state < CANDIDATES and earlier < CANDIDATES:
+                    score -= jump_cost * abs(octave[state, frame] - octave[earlier, previous])
+                elif state != earlier:
+                    score -= switch_cost
+                origin = earlier if score > best else origin
+                best = score if score > best else best
+            came_from[t, state] = origin
+            scores[1 - before, state] = best + (merit[state, frame] if state < CANDIDATES else threshold)
     state, last = 0, (len(frames) - 1) % 2
     for other in range(CANDIDATES + 1):
         if scores[last, other] > scores[last, state]:
@@ -175,3 +196,20 @@ def _best_path(
     for t in range(len(frames) - 1, -1, -1):
         choice[t] = state
         state = came_from[t, state]
+
+
+@kernel
+def _read_path(
+    candidates: FloatArray,
+    frames: IntArray,
+    choice: IntArray,
+    f0_min: float,
+    f0_max: float,
+    f0: FloatArray,
+    periodicity: FloatArray,
+) -> None:
+    merit, lag, octave = candidates[0], candidates[1], candidates[2]
+    for t in range(len(frames)):
+        rank = choice[t] if choice[t] < CANDIDATES else 0
+        f0[t] = min(max(SEARCH_RATE / lag[rank, frames[t]], f0_min), f0_max)
+        periodicity[t] = min(max(merit[rank, frames[t]] + OCTAVE_COST * octave[rank, frames[t]], 0), 1)

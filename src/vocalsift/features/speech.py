@@ -12,14 +12,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vocalsift.base.arrays import FloatArray, IntArray
+from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
 from vocalsift.features.cleaning import Cleaned
 from vocalsift.features.clicks import find_clicks
 from vocalsift.features.endpoints import Endpoints, find_endpoints, loud_frames, without_drones
-from vocalsift.features.framing import FRAME_RATE, Signal, frame_length, hop_length, runs
+from vocalsift.features.framing import FRAME_RATE, Signal, frame_samples
 from vocalsift.features.hum import HARMONICS, Hum, find_hum
 from vocalsift.features.pitch import Pitch, pitch_candidates, track_pitch
 from vocalsift.features.voicing import Voicing, frame_power
+from vocalsift.kernels.lanes import kernel
 
 # Signals are read in blocks of this many samples, and speech that fits in one is held in memory.
 BLOCK = 1 << 20
@@ -133,13 +134,14 @@ class Survey:
         f0, periodicity = np.zeros((2, len(power)), dtype=np.float32)
         voiced = np.zeros_like(loud)
         f0[frames], periodicity[frames], voiced[frames] = self._pitch(first + frames)
-        starts, stops = runs(voiced)
-        voiced[voiced] = np.repeat(stops - starts >= criteria.min_run, stops - starts)
-        voicing = Voicing(power, f0, periodicity, voiced, voiced if voiced.sum() >= criteria.min_frames else loud)
+        _clear_short_runs(voiced, criteria.min_run)
+        voicing = Voicing(
+            power, f0, periodicity, voiced, voiced if np.count_nonzero(voiced) >= criteria.min_frames else loud
+        )
 
         start = max(ends.first - margin, 0)
-        own_samples = _frames_of(replace(self.signal, offset=0.0), first + ends.first, first + ends.last)
-        offset, peak = _offset_and_peak(own_samples)
+        begin, end = frame_samples(first + ends.first, first + ends.last, self.signal.rate)
+        offset, peak = _offset_and_peak(replace(self.signal, start=begin, stop=end, offset=0.0))
         voicing = voicing.between(start, ends.last + margin)
         return Speech(voicing, first + start, peak, offset, self.signal.hums, self.signal.clicks)
 
@@ -177,8 +179,8 @@ def survey(signal: Signal, rate: int, **settings: Any) -> Survey:
             cleaned = replace(cleaned, hums=[])
         else:
             power = remaining
-    cleaned = replace(cleaned, clicks=find_clicks(cleaned, rate))
-    if len(cleaned.clicks):
+    if len(clicks := find_clicks(cleaned, rate)):
+        cleaned = replace(cleaned, clicks=clicks)
         power = frame_power(cleaned, rate)
     candidates = pitch_candidates(cleaned, rate, f0_min=criteria.f0_min, f0_max=criteria.f0_max)
     return Survey(cleaned, power, candidates, criteria)
@@ -191,8 +193,8 @@ def find_speech(signal: Signal, rate: int, **settings: Any) -> Speech:
 
 def isolate(signal: Signal, rate: int, speech: Speech, gain: float = 1.0) -> Isolated:
     """Return the speech of the raw `signal`, cleaned and multiplied by `gain`."""
-    whole = Cleaned(signal, rate, 0, len(signal), speech.offset, speech.hums, speech.clicks, gain)
-    part = _frames_of(whole, speech.first_frame, speech.last_frame)
+    start, stop = frame_samples(speech.first_frame, speech.last_frame, rate)
+    part = Cleaned(signal, rate, start, stop, speech.offset, speech.hums, speech.clicks, gain)
     return Isolated(part[:] if len(part) <= BLOCK else part, speech.voicing.amplified(gain), speech.first_frame)
 
 
@@ -204,11 +206,6 @@ def _is_only_hum(hums: Sequence[Hum], remaining: FloatArray) -> bool:
     return bool(is_faint or loudest < STEADY_REMAINDER * ordered[len(ordered) // 20])
 
 
-def _frames_of(signal: Cleaned, first: int, last: int) -> Cleaned:
-    hop = hop_length(signal.rate)
-    return replace(signal, start=int(first * hop), stop=int((last - 1) * hop + frame_length(signal.rate)))
-
-
 def _offset_and_peak(signal: Signal) -> tuple[float, float]:
     """Return the DC offset of the samples, and their largest distance from it, rounded as they will be stored."""
     total = 0.0
@@ -216,10 +213,31 @@ def _offset_and_peak(signal: Signal) -> tuple[float, float]:
     highest = -np.inf
     for start in range(0, len(signal), BLOCK):
         block = signal[start : start + BLOCK]
-        total += float(block.sum())
+        total += _total(block)
         lowest = min(lowest, float(block.min()))
         highest = max(highest, float(block.max()))
     offset = total / len(signal)
     if abs(offset) < NEGLIGIBLE_OFFSET * (highest - lowest):
         offset = 0.0
     return float(np.float32(offset)), float(np.float32(max(highest - offset, offset - lowest)))
+
+
+@kernel
+def _total(samples: FloatArray) -> float:
+    total = 0.0
+    for n in range(len(samples)):
+        total += samples[n]
+    return total
+
+
+@kernel
+def _clear_short_runs(mask: BoolArray, shortest: int) -> None:
+    length = 0
+    for t in range(len(mask) + 1):
+        if t < len(mask) and mask[t]:
+            length += 1
+            continue
+        if length < shortest:
+            for earlier in range(t - length, t):
+                mask[earlier] = False
+        length = 0

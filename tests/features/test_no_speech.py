@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 import soundfile
 
+from speech_likeness import others
+from speech_likeness.acoustics import recorded
 from support import sounds
 from support.signals import vowel, word
 from vocalsift.corpus.synthetic import STYLES, WORDS
@@ -26,6 +28,15 @@ def talk():
 @pytest.mark.parametrize("sound", [s for s in sounds.EVERYDAY if s is not sounds.wails], ids=lambda s: s.__name__)
 def test_everyday_sounds_are_no_speech(sound):
     assert all(reason(sounds.recorded(sound, np.random.default_rng(seed))) for seed in range(3))
+
+
+@pytest.mark.parametrize("kind", [others.barks, others.crows, others.blasts, others.engines], ids=lambda s: s.__name__)
+def test_most_sounds_that_resemble_a_voice_are_no_speech(kind):
+    """The plain limits alone let more than half of these pass. The network was fitted to other draws."""
+    speech = talk()
+    generators = (np.random.default_rng([1, seed]) for seed in range(30))
+    clips = [recorded(rng, kind(rng, speech), harshness=0) for rng in generators]
+    assert np.mean([reason(clip) is None for clip in clips]) < 0.25
 
 
 def test_the_reason_names_the_sound():

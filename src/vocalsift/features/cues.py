@@ -1,4 +1,4 @@
-"""Measures by which speech differs from other sounds. None depends on the level, or on what a telephone cuts off."""
+"""Measures by which speech differs from other sounds. None depends on the level."""
 
 import math
 from functools import cache
@@ -8,6 +8,7 @@ import numpy as np
 
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
 from vocalsift.features import spectrum
+from vocalsift.features.cues_in_time import Level, Melody, level_cues, melody_cues
 from vocalsift.features.framing import FRAME_RATE, Signal, chunks, excerpt, runs
 from vocalsift.features.voicing import Voicing
 from vocalsift.kernels.lanes import kernel
@@ -25,9 +26,6 @@ TREND = 25
 DEPTH = 1e-3
 STRONG = 0.03
 NOTHING = 1e-16
-# Pitch and level are compared with those 40 ms later. A smaller step is no change of level.
-LAG = 4
-LEAST_STEP_DB = 1
 # The top of the speaking range, in Hz.
 SPEAKING_F0 = 350
 # A partial covers this many bins on each side of its centre.
@@ -38,22 +36,29 @@ OVERWHELMING = 0.97
 
 
 class Cues(NamedTuple):
-    """Levels are in dB. All but the first five describe the strong spectra or the clearly voiced frames."""
+    """Levels are in dB. From `calls` on, they describe the strong spectra or the clearly voiced frames."""
 
+    level: Level
+    melody: Melody
     seconds: float
     rhythm: float  # how far the bands rise and fall at the pace of syllables
     abruptness: float  # the power of everything over that of what lasts for 100 ms
-    fading: float  # the share of its changes in which the level falls
     filled: float  # the share of frames that are loud
     calls: int  # runs of strong spectra
     call_seconds: float  # their mean length
     articulation: float  # how far the spectrum's shape varies
+    movement: float  # how far it varies otherwise than in its slope and its bow
+    unrest: float  # how far it changes from one spectrum to the next
     resonance: float  # how far its shape departs from a smooth curve
     in_band: float  # the power within the bands over that of the whole
+    above: float  # the power above the bands over that of the whole
+    darkest: float  # the centre of the power, in bands from the lowest: its first decile,
+    brightness: float  # its median
+    brightest: float  # and its last decile
     first_formant: float  # the power in `FIRST_FORMANT` over that of all bands
     overtones: float  # the power beside the strongest partial over that of the whole, in its upper quartile
     voiced: float  # the share that is clearly voiced
-    melody: float  # the median change of pitch, in semitones a second; NaN if nothing is voiced for long enough
+    f0: float  # its median in Hz; 0 if nothing is voiced
     speaking: float  # the share of voiced frames within the speaking range; 0 if there are none
 
 
@@ -61,6 +66,7 @@ class _Spectra(NamedTuple):
     """Each has a row for each spectrum."""
 
     bands: FloatArray
+    above: FloatArray
     whole: FloatArray
     overtones: FloatArray
     f0: FloatArray
@@ -71,33 +77,45 @@ def measure_cues(signal: Signal, rate: int, voicing: Voicing) -> Cues:
     spoken = voicing.spoken
     frames = spoken[::STEP]
     parts = [_spectra(signal, rate, chunk, voicing.f0[chunk]) for chunk in chunks(frames)]
-    spectra = _Spectra(*(np.concatenate(column) for column in zip(*parts, strict=True)))
-    bands = np.empty_like(spectra.bands)
+    spectra = parts[0] if len(parts) == 1 else _Spectra(*map(np.concatenate, zip(*parts, strict=True)))
+    bands = np.empty(spectra.bands.shape, np.float32)
     _running_median(spectra.bands, np.empty(MEDIAN, np.float32), bands)
     power = bands.sum(axis=1)
-    strong = power >= STRONG * power.max()
-    levels = 10 * np.log10(bands + DEPTH / 3 * power.max())
-    shapes = 10 * np.log10(bands[strong] / power[strong, None] + DEPTH)
+    loudest = power.max()
+    strong = power >= STRONG * loudest
+    shares = bands[strong] / power[strong, None]
+    shapes = 10 * np.log10(shares + DEPTH)
     shapes -= shapes.mean(axis=1, keepdims=True)
-    clear = voicing.clear
-    is_voiced = clear[frames]
+    variation = shapes - shapes.mean(axis=0)
+    centres = np.sort(shares @ np.arange(len(EDGES) - 1, dtype=np.float32))
+    whole = spectra.whole[strong].sum()
+    is_voiced = voicing.clear[frames]
+    f0 = np.sort(spectra.f0[is_voiced])
     calls = len(runs(strong)[0])
+    voicing = voicing.between(spoken[0], spoken[-1] + 1)
     return Cues(
+        level=level_cues(voicing),
+        melody=melody_cues(voicing),
         seconds=len(spoken) / FRAME_RATE,
-        rhythm=_root_mean_square(levels - _running_mean(levels)),
+        rhythm=_spread_about_trend(10 * np.log10(bands + DEPTH / 3 * loudest)),
         abruptness=_decibels(spectra.bands.sum(), power.sum()),
-        fading=_fading(voicing.power[spoken]),
-        filled=_share(voicing.f0[spoken] > 0),
+        filled=_share(voicing.f0 > 0),
         calls=calls,
-        call_seconds=int(np.count_nonzero(strong)) / calls * STEP / FRAME_RATE,
-        articulation=_root_mean_square(shapes - shapes.mean(axis=0)),
+        call_seconds=len(shares) / calls * STEP / FRAME_RATE,
+        articulation=_root_mean_square(variation),
+        movement=_root_mean_square(variation @ _without_parabola()),
+        unrest=_root_mean_square(shapes[1:] - shapes[:-1]),
         resonance=_root_mean_square(shapes @ _without_parabola()),
-        in_band=_decibels(spectra.bands[strong].sum(), spectra.whole[strong].sum()),
+        in_band=_decibels(spectra.bands[strong].sum(), whole),
+        above=_decibels(spectra.above[strong].sum(), whole),
+        darkest=_quantile(centres, 0.1),
+        brightness=_quantile(centres, 0.5),
+        brightest=_quantile(centres, 0.9),
         first_formant=_decibels(bands[strong, FIRST_FORMANT].sum(), power[strong].sum()),
-        overtones=_decibels(_quantile((spectra.overtones / spectra.whole)[strong], 0.75), 1.0),
+        overtones=_decibels(_quantile(np.sort((spectra.overtones / spectra.whole)[strong]), 0.75), 1.0),
         voiced=_share(is_voiced[strong]),
-        melody=_melody(voicing.f0, clear),
-        speaking=_share(spectra.f0[is_voiced] < SPEAKING_F0),
+        f0=_quantile(f0, 0.5) if len(f0) else 0.0,
+        speaking=_share(f0 < SPEAKING_F0),
     )
 
 
@@ -106,7 +124,8 @@ def _spectra(signal: Signal, rate: int, frames: IntArray, f0: FloatArray) -> _Sp
     power = spectrum.power_spectra(samples, rate, starts)[0]
     overtones, multiples = np.empty((2, len(frames)), dtype=np.float32)
     _measure_partials(power, f0 * np.float32(spectrum.fft_length(rate) / rate), overtones, multiples)
-    return _Spectra(power @ _band_columns(rate), np.einsum("ij->i", power), overtones, f0 * multiples)
+    sums = power @ _band_columns(rate)
+    return _Spectra(sums[:, 1:-1].copy(), sums[:, -1], sums.sum(axis=1), overtones, f0 * multiples)
 
 
 @kernel
@@ -139,24 +158,11 @@ def _measure_partials(power: FloatArray, f0_bins: FloatArray, overtones: FloatAr
             multiples[row] = 2
 
 
-def _fading(power: FloatArray) -> float:
-    decibels = 10 * np.log10(np.maximum(power, DEPTH * power.max()))
-    steps = decibels[LAG:] - decibels[:-LAG]
-    return _share(steps[np.abs(steps) > LEAST_STEP_DB] < 0)
-
-
-def _melody(f0: FloatArray, clear: BoolArray) -> float:
-    # A voice above the tracker's range is held at its top, and would seem to stand still.
-    clear = clear & (f0 < f0.max())
-    pairs = clear[LAG:] & clear[:-LAG]
-    semitones = 12 * np.abs(np.log2(f0[LAG:][pairs] / f0[:-LAG][pairs]))
-    return _quantile(semitones, 0.5) * FRAME_RATE / LAG if len(semitones) else np.nan
-
-
 @cache
 def _band_columns(rate: int) -> FloatArray:
+    """Return the columns that sum a spectrum below the bands, in each, and above them."""
     hz = spectrum.bin_frequencies(rate)[:, None]
-    return ((hz >= EDGES[:-1]) & (hz < EDGES[1:])).astype(np.float32)
+    return ((hz >= (0, *EDGES)) & (hz < (*EDGES, rate))).astype(np.float32)
 
 
 @cache
@@ -180,24 +186,31 @@ def _running_median(values: FloatArray, ordered: FloatArray, out: FloatArray) ->
             out[row, column] = ordered[MEDIAN // 2]
 
 
-def _running_mean(values: FloatArray) -> FloatArray:
-    """The window shrinks at the ends."""
-    sums = np.cumsum(np.concatenate([np.zeros_like(values[:1]), values]), axis=0, dtype=np.float64)
-    starts = np.maximum(np.arange(len(values)) - TREND // 2, 0)
-    stops = np.minimum(np.arange(len(values)) + TREND // 2 + 1, len(values))
-    return (sums[stops] - sums[starts]) / (stops - starts)[:, None]
+@kernel
+def _spread_about_trend(levels: FloatArray) -> float:
+    """Return the root mean square of each column's distance from its running mean, whose window shrinks at the ends."""
+    squares = 0.0
+    for row in range(len(levels)):
+        first = max(row - TREND // 2, 0)
+        last = min(row + TREND // 2 + 1, len(levels))
+        for column in range(levels.shape[1]):
+            total = 0.0
+            for other in range(first, last):
+                total += levels[other, column]
+            squares += (levels[row, column] - total / (last - first)) ** 2
+    return math.sqrt(squares / levels.size)
 
 
 def _share(mask: BoolArray) -> float:
     return int(np.count_nonzero(mask)) / max(len(mask), 1)
 
 
-def _quantile(values: FloatArray, share: float) -> float:
-    return float(np.sort(values)[int(share * len(values))])
+def _quantile(ordered: FloatArray, share: float) -> float:
+    return float(ordered[int(share * len(ordered))])
 
 
 def _root_mean_square(values: FloatArray) -> float:
-    return math.sqrt(np.square(values).sum() / values.size)
+    return math.sqrt(np.vdot(values, values) / max(values.size, 1))
 
 
 def _decibels(power: float, reference: float) -> float:

@@ -1,13 +1,14 @@
-"""What is not speech, by one rule for utterances and for the segments of a timeline. It needs no model.
+"""What is not speech, by one rule for utterances and for the segments of a timeline.
 
-A short sound gets the benefit of the doubt, since one word shows little. A longer one must also do what a
-speaker's mouth does: change its level at the pace of syllables, and change the shape of its spectrum.
-The limits are in the units of `Cues`. Each lies just outside what speech reaches when it is whispered,
-raised, in noise, in a room or on the telephone.
+Plain limits come first, and name the sound. A short sound passes them easily, since one word shows little. A longer
+one must do what a speaker's mouth does: change its level at the pace of syllables, and change the shape of its
+spectrum. The limits are in the units of `Cues`. Each lies just outside what speech reaches when it is whispered,
+raised, in noise, in a room or on the telephone. What passes them all must also be like speech as a whole.
 """
 
 from vocalsift.features.cues import Cues, measure_cues
 from vocalsift.features.framing import Signal
+from vocalsift.features.likeness import fitted_network, inputs_of
 from vocalsift.features.speech import Speech, isolate
 
 SHORTEST_SECONDS = 0.1
@@ -25,10 +26,17 @@ CLEAR_RESONANCE = 2.2
 def why_not_speech(signal: Signal, rate: int, speech: Speech) -> str | None:
     """Return why the `speech` found in the raw `signal` is none, in words that follow "no label, as", or None."""
     part = isolate(signal, rate, speech)
-    return judge(measure_cues(part.signal, rate, part.voicing))
+    cues = measure_cues(part.signal, rate, part.voicing)
+    if reason := plain_reason(cues):
+        return reason
+    if fitted_network().likeness(inputs_of(cues)) > 0:
+        return None
+    if _is_word(cues):
+        return "it is brief and not clearly a voice, like a sneeze, a bark or a knock"
+    return "it is more like an animal, a machine or another everyday sound than like speech"
 
 
-def judge(cues: Cues) -> str | None:
+def plain_reason(cues: Cues) -> str | None:
     if cues.seconds < SHORTEST_SECONDS or _is_percussive(cues):
         return "it holds only clicks or knocks"
     if _dies_away(cues):
@@ -62,13 +70,13 @@ def _dies_away(cues: Cues) -> bool:
     if cues.articulation > RICH_ARTICULATION:
         return False
     if _is_word(cues):
-        return cues.fading > 0.78 and not (cues.speaking > 0.9 and cues.voiced > 0.25 and _has_formants(cues))
-    return cues.fading > 0.68 and cues.filled < 0.8
+        return cues.level.fading > 0.78 and not (cues.speaking > 0.9 and cues.voiced > 0.25 and _has_formants(cues))
+    return cues.level.fading > 0.68 and cues.filled < 0.8
 
 
 def _why_no_voice(cues: Cues) -> str | None:
     is_held_vowel = _is_word(cues) and cues.speaking > 0.9 and _has_formants(cues) and cues.in_band > -3
-    if cues.melody < 1.2 and not is_held_vowel:
+    if cues.melody.speed < 1.2 and not is_held_vowel:
         return "its pitch stands still, as in a hum, an alarm or music"
     if _is_word(cues):
         return None

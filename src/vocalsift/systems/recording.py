@@ -78,13 +78,13 @@ class Recording:
 
     def _of_turns(self, spans: Sequence[Span]) -> Assessments:
         by_turn = [list(self._pieces(*span)) for span in spans]
-        pieces = list(chain.from_iterable(by_turn))
+        pieces = chain.from_iterable(by_turn)
         assessments: list[Assessment] = []
-        for batch in self._batches([span for span, _ in pieces]):
-            heard = [self._heard(*piece) for piece in pieces[len(assessments) :][: len(batch)]]
+        for batch in self._batches([span for turn in by_turn for span, _ in turn]):
+            heard = [self._heard(*piece) for piece in islice(pieces, len(batch))]
             assessments += self._assess([own.extract_all(heard) for own in self.model.feature_sets])
         in_order = iter(assessments)
-        return [_mean(list(islice(in_order, len(own)))) if own else None for own in by_turn]
+        return [_mean(list(islice(in_order, len(turn)))) if turn else None for turn in by_turn]
 
     def _pieces(self, start: int, stop: int) -> Iterator[tuple[Span, Speech]]:
         """Yield the turn if it holds speech or, if that is too long for the model, those of its pieces that do."""

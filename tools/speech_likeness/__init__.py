@@ -1,0 +1,1 @@
+"""Fit the network by which `vocalsift.features.likeness` tells speech from other sounds."""

@@ -1,4 +1,4 @@
-"""Embeddings from whisper-small beside transformers as documented: the same recordings, after warm-up, on one thread."""
+"""Embeddings from whisper-small beside transformers as documented, after warm-up and on one thread."""
 
 import time
 
@@ -28,6 +28,7 @@ def seconds_each(function, signals):
 
 
 def rows():
+    transformers.logging.disable_progress_bar()
     revision = resolve(MODEL, None)
     extractor = transformers.AutoFeatureExtractor.from_pretrained(MODEL, revision=revision)
     network = transformers.AutoModel.from_pretrained(MODEL, revision=revision, dtype=torch.float32).encoder

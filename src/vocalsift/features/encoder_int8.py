@@ -42,9 +42,9 @@ class Int8Matrix:
     def __init__(self, weights: FloatArray, bias: FloatArray) -> None:
         n_outputs, n_inputs = weights.shape
         panels = (n_outputs // TILE_COLUMNS, n_inputs // BLOCK)
-        self.codes = aligned((*panels, PAIRS, TILE_COLUMNS, 2), np.int8)
+        self.codes: np.ndarray = aligned((*panels, PAIRS, TILE_COLUMNS, 2), np.int8)
         self.scales = aligned((*panels, TILE_COLUMNS), np.float32)
-        self.starts = aligned((*panels, TILE_COLUMNS), np.int16)
+        self.starts: np.ndarray = aligned((*panels, TILE_COLUMNS), np.int16)
         self.bias = np.array(bias, dtype=np.float32)
         _quantise_weights(np.ascontiguousarray(weights, dtype=np.float32), self.codes, self.scales, self.starts)
 
@@ -69,7 +69,8 @@ def _step(block: FloatArray, length: float, largest: int) -> np.float32:
     for n in range(BLOCK):
         squares += block[n] * block[n]
         peak = max(peak, np.int32(bits[n] & 0x7FFFFFFF))  # floats order as their bits do, and this vectorises
-    return np.float32(max(math.sqrt(squares) / length, np.int32(peak).view(np.float32) / largest, 1e-20))
+    magnitude = float(np.int32(peak).view(np.float32))
+    return np.float32(max(math.sqrt(squares) / length, magnitude / largest, 1e-20))
 
 
 @kernel
@@ -79,7 +80,7 @@ def _quantise_weights(weights: FloatArray, codes: IntArray, scales: FloatArray, 
         for block in range(codes.shape[1]):
             values = weights[output, block * BLOCK : (block + 1) * BLOCK]
             step = _step(values, WEIGHT_LENGTH, LARGEST_WEIGHT)
-            total = 0
+            total = np.int32(0)
             for pair in range(PAIRS):
                 for member in range(2):
                     code = np.int32(np.rint(values[member * PAIRS + pair] / step))
@@ -92,7 +93,10 @@ def _quantise_weights(weights: FloatArray, codes: IntArray, scales: FloatArray, 
 
 @kernel
 def _quantise_inputs(inputs: FloatArray, codes: IntArray, scales: FloatArray) -> None:
-    """Each pair of bytes is stored twice, as 32 bits are the least that a plain load can broadcast."""
+    """Pair each value of a block's first half with one of its second half, as for the weights.
+
+    Each pair of bytes is stored twice, as 32 bits are the least that a plain load can broadcast.
+    """
     for row in range(len(inputs)):
         tile, place = divmod(row, TILE_ROWS)
         for block in range(codes.shape[1]):
@@ -122,11 +126,11 @@ def _multiply(
         for tile in range(len(inputs)):
             for row in range(TILE_ROWS):
                 for column in range(0, TILE_COLUMNS, FLOATS_PER_CACHE_LINE):
-                    _prefetch(out[tile * TILE_ROWS + row], panel * TILE_COLUMNS + column)
+                    _prefetch(out[tile * TILE_ROWS + row], panel * TILE_COLUMNS + column)  # type: ignore[call-arg]
                 for column in range(TILE_COLUMNS):
                     sums[row, column] = bias[first + np.uint64(column)]
             for block in range(inputs.shape[1]):
-                _add_block(
+                _add_block(  # type: ignore[call-arg]
                     inputs[tile, block],
                     input_scales[tile, block],
                     weights[panel, block],

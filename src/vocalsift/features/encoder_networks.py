@@ -63,7 +63,7 @@ class TransformersNetwork:
         self.rate: int = self.extractor.sampling_rate
         self.device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
         self.network = _pretrained(model, revision).to(self.device).eval()
-        if hasattr(self.network.encoder, "layers"):
+        if hasattr(getattr(self.network, "encoder", None), "layers"):
             del self.network.encoder.layers[n_loaded:]
 
     def averages(self, windows: Sequence[FloatArray]) -> FloatArray:

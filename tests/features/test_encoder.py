@@ -144,7 +144,7 @@ def test_wav2vec2_and_its_relatives_give_their_own_hidden_states(family, tmp_pat
 
 
 def test_code_in_a_model_folder_is_never_run(tmp_path):
-    classes = {name: "custom.Custom" for name in ("AutoConfig", "AutoModel", "AutoFeatureExtractor")}
+    classes = dict.fromkeys(("AutoConfig", "AutoModel", "AutoFeatureExtractor"), "custom.Custom")
     sizes = {"num_hidden_layers": 2, "hidden_size": 8, "num_attention_heads": 1}
     for name in ("config.json", "preprocessor_config.json"):
         (tmp_path / name).write_text(json.dumps({"model_type": "custom", "auto_map": classes, **sizes}))

@@ -7,7 +7,7 @@ Every row has scales of its own, and so its result does not depend on the other 
 """
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -42,9 +42,9 @@ class Int8Matrix:
     def __init__(self, weights: FloatArray, bias: FloatArray) -> None:
         n_outputs, n_inputs = weights.shape
         panels = (n_outputs // TILE_COLUMNS, n_inputs // BLOCK)
-        self.codes: np.ndarray = aligned((*panels, PAIRS, TILE_COLUMNS, 2), np.int8)
+        self.codes = cast(IntArray, aligned((*panels, PAIRS, TILE_COLUMNS, 2), np.int8))
         self.scales = aligned((*panels, TILE_COLUMNS), np.float32)
-        self.starts: np.ndarray = aligned((*panels, TILE_COLUMNS), np.int16)
+        self.starts = cast(IntArray, aligned((*panels, TILE_COLUMNS), np.int16))
         self.bias = np.array(bias, dtype=np.float32)
         _quantise_weights(np.ascontiguousarray(weights, dtype=np.float32), self.codes, self.scales, self.starts)
 

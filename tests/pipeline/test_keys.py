@@ -70,6 +70,7 @@ EFFECTS = {
     "bayes.compression": ("none", BAYES),
     "encoder.model": ("openai/whisper-tiny", {"embedding", "encoder"}),
     "encoder.revision": ("abc", {"embedding", "encoder"}),
+    "encoder": (None, {"embedding", "encoder"}),
     "report.systems": (["acoustic"], set()),
     "report.robustness": ([], set()),
     "report.groups": (["text"], set()),
@@ -93,7 +94,7 @@ EFFECTS = {
     "synthetic": (None, SCORES),
 }
 # These change nothing that the report shows, the settings that it lists included.
-UNSEEN_IN_THE_REPORT = {"shard_minutes", "corpus.raters"}
+UNSEEN_IN_THE_REPORT = {"corpus.raters"}
 
 
 @pytest.fixture(scope="module")

@@ -70,6 +70,7 @@ class Linear(Section):
 class Encoder(Section):
     model: str = about("openai/whisper-small", "A hub name or a local folder", min_length=1)
     revision: str | None = about(None, "A commit on the hub, to pin it")
+    low_precision: bool = about(True, "Compute in 8 or 16 bits, which is several times as fast")
 
 
 class Report(Section):

@@ -30,6 +30,7 @@ def from_format_1(description: dict[str, Any], arrays: Arrays) -> tuple[dict[str
         features, learner = ["embedding", "acoustic"], "encoder"
         n_layers = architecture_of(Encoder.model_validate(settings["encoder"])).n_layers
         arrays = layers.migrated(arrays, n_layers, len(Acoustic().columns)).to_arrays()
+        settings = settings | {"encoder": settings["encoder"] | {"low_precision": False}}
     settings = settings | {"voicing": settings["voicing"] | {"margin": WHOLE_RECORDING}}
     added = {"target": "label", "neutral": None, "band": None, "longest": ASSUMED_LONGEST}
     return description | added | {"features": features, "learner": learner, "settings": settings}, nest("model", arrays)

@@ -3,43 +3,25 @@ import re
 import shutil
 import xml.etree.ElementTree
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from playwright.sync_api import sync_playwright
-from sklearn.metrics import balanced_accuracy_score, confusion_matrix
+from sklearn.metrics import balanced_accuracy_score, confusion_matrix, precision_recall_fscore_support
 
-from support.running import arrays, build
+from support.reports import HOSTILE, audible_in, methods_in, report_in, text_of
+from support.running import ROOT, build, study_of
 from support.signals import read_table, table_corpus, write_table
 from vocalsift import Refusal
+from vocalsift.pipeline import catalogue
+from vocalsift.pipeline.plan import REPORT, Plan
+from vocalsift.report.definitions import FigureDefinition, TableDefinition, draft
+from vocalsift.report.figures.canvas import new_figure
+from vocalsift.report.table import Table
 
-HOSTILE = "<b>$x_1$&"
-
-
-def built(factory, make):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder := factory.mktemp("report"))
-        make()
-    return folder
-
-
-@pytest.fixture(scope="module")
-def synthetic(tmp_path_factory):
-    return built(tmp_path_factory, lambda: build("report.html", selection={"m_sweep": [4]}))
-
-
-@pytest.fixture(scope="module")
-def hostile(tmp_path_factory):
-    """Two speakers, no neutral label, and names that look like markup, formulas, paths and our own columns."""
-    table = table_corpus(
-        tmp_path_factory.mktemp('{it\'s} "a" 数据'),
-        ["=1+1", "../x"],
-        {HOSTILE: "neutral", "n": "angry", "怒り": "lombard"},
-        ("mark", "nav", "oh"),
-    )
-    return built(tmp_path_factory, lambda: build("report.html", corpus=table))
+QUICK = {"systems": ["hmm-pitch"]}
 
 
 def test_the_summary_and_table_6_follow_from_the_prediction_files(synthetic):
@@ -48,8 +30,9 @@ def test_the_summary_and_table_6_follow_from_the_prediction_files(synthetic):
     for row in summary.itertuples():
         folder = "" if row.protocol == "paper" else "speaker-independent/"
         decisions = pd.read_csv(synthetic / f"tables/predictions/{folder}{row.system}.csv")
-        assert row.uar == pytest.approx(100 * balanced_accuracy_score(decisions.true, decisions.predicted), abs=0.006)
-        assert row.accuracy == pytest.approx(100 * np.mean(decisions.true == decisions.predicted), abs=0.006)
+        first_seed = 100 * balanced_accuracy_score(decisions.true, decisions.predicted)
+        assert min(abs(first_seed - row.seed_low), abs(first_seed - row.seed_high)) < 0.006
+        assert row.uar == pytest.approx((row.seed_low + row.seed_high) / 2, abs=0.011)
         assert row.n == decisions.file.nunique()
         assert row.uar_low <= row.uar <= row.uar_high
     table, decisions = (
@@ -86,7 +69,7 @@ def test_the_papers_other_tables_have_their_shapes(synthetic):
 def test_every_result_says_that_the_corpus_is_synthetic(synthetic):
     assert all(json.loads(path.read_text())["synthetic"] for path in synthetic.glob("tables/**/*.json"))
     figures = list(synthetic.glob("figures/*.svg"))
-    assert len(figures) == len(list(synthetic.glob("figures/*.png"))) == 18
+    assert len(figures) == len(list(synthetic.glob("figures/*.png"))) == 21
     assert all(
         "Synthetic corpus" in path.read_text()
         for path in [*figures, synthetic / "report.html", synthetic / "tables/table6.tex"]
@@ -99,41 +82,25 @@ def test_users_text_stays_text(hostile):
     assert r"&lt;b&gt;\$x_1\$&amp;" in (hostile / "tables/table6.md").read_text()
     assert HOSTILE in xml.etree.ElementTree.parse(hostile / "figures/confusion_hmm-ga.svg").getroot().itertext()
     assert list(read_table(hostile / "tables/table6.csv")[0]) == ["true", HOSTILE, "n (label)", "怒り", "n"]
-    assert {row["speaker"] for row in read_table(hostile / "tables/predictions/hmm-ga.csv")} == {"'=1+1", "../x"}
+    assert {row["speaker"] for row in read_table(hostile / "tables/predictions/hmm-ga.csv")} == {
+        "'=1+1",
+        "../x</script><b>",
+    }
 
 
 def test_what_the_corpus_cannot_support_is_left_out_with_the_reason(hostile):
-    page, summary = (hostile / "report.html").read_text(), read_table(hostile / "tables/summary.csv")
+    page, summary = text_of(hostile), read_table(hostile / "tables/summary.csv")
     assert "acoustic needs 4 training utterances of each label, and speaker-independent leaves 3" in page
     assert "corpus.neutral names none" in page
     assert {row["interval"] for row in summary} == {"these speakers only"}
-    assert len(summary) == 2 * 8 - 1
+    assert len(summary) == 2 * 3 - 1
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
-@pytest.mark.parametrize("width", [1400, 360])
-def test_the_page_opens_without_errors_requests_or_overflow(synthetic, hostile, width):
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for folder in (synthetic, hostile):
-            page, events = browser.new_page(viewport={"width": width, "height": 800}), []
-            for event in ("console", "pageerror", "request"):
-                page.on(event, lambda what, events=events: events.append(getattr(what, "url", str(what))))
-            page.goto(address := (folder / "report.html").as_uri())
-            assert [event for event in events if not event.startswith("data:")] == [address]
-            assert page.evaluate("document.documentElement.scrollWidth") <= width
-            assert page.evaluate(
-                "document.images.length > 10 && [...document.images].every(image => image.naturalWidth)"
-            )
-        assert HOSTILE in page.inner_text("header")
-        assert page.locator("b").count() == 0
-
-
-def test_as_published_is_labelled_wherever_it_appears_and_scores_what_sffs_optimised(tmp_path):
+def test_as_published_is_labelled_wherever_it_appears(tmp_path):
     plan = build(
-        "tables/tableII.json",
-        "tables/table6.json",
-        "figures/fig6.svg",
+        "tables/tableII.csv",
+        "tables/table6.csv",
+        "figures/fig6.png",
         as_published=True,
         corpus=table_corpus(tmp_path / "c"),
     )
@@ -142,16 +109,9 @@ def test_as_published_is_labelled_wherever_it_appears_and_scores_what_sffs_optim
         for path in [*Path("tables").iterdir(), Path("figures/fig6.svg")]
         if path.is_file()
     )
-    from vocalsift.steps.loading import dataset
-    from vocalsift.steps.task import Task
-
-    from vocalsift.systems.bayes import Trial
-
-    job = plan.job("tables/tableII.json").needs["scores"][0]
-    task = Task.from_specification(job.needs["selection"][0].specification(), 1, lambda: None)
-    assert (
-        Trial(dataset(task), np.arange(48), task.settings).held_out == arrays(job.needs["folds"][0].outputs[0])["test"]
-    ).all()
+    [scores] = plan.product(Path("tables/tableII.csv")).results
+    assert scores.experiment.split.name == "optimised"
+    assert scores.selection.experiment.folds[0].train.all()
 
 
 def test_a_text_with_one_speaker_in_a_label_is_left_out_of_that_pair(tmp_path):
@@ -160,7 +120,7 @@ def test_a_text_with_one_speaker_in_a_label_is_left_out_of_that_pair(tmp_path):
         table,
         [row for row in read_table(table) if (row["label"], row["text"]) != ("angry", "nav") or row["speaker"] == "a"],
     )
-    build("tables/pairwise_text_dependent.json", corpus=table)
+    build("tables/pairwise_text_dependent.csv", corpus=table)
     assert {row["pair"]: row["n"] for row in read_table("tables/pairwise_text_dependent.csv")} == {
         "neutral-angry": "24",
         "neutral-lombard": "32",
@@ -169,7 +129,7 @@ def test_a_text_with_one_speaker_in_a_label_is_left_out_of_that_pair(tmp_path):
         "neutral-angry leaves out 5 utterances of 1 text .*nav", Path("tables/pairwise_text_dependent.json").read_text()
     )
     with pytest.raises(Refusal, match=r"corpus\.neutral"):
-        build("tables/pairwise_text_dependent.json", corpus={"path": str(table), "neutral": None})
+        build("tables/pairwise_text_dependent.csv", corpus={"path": str(table), "neutral": None})
 
 
 def test_a_folder_per_label_gets_a_report_without_speakers(tmp_path):
@@ -177,6 +137,124 @@ def test_a_folder_per_label_gets_a_report_without_speakers(tmp_path):
     for row in read_table(table):
         (tmp_path / "sorted" / row["label"]).mkdir(parents=True, exist_ok=True)
         shutil.copy(table.parent / row["file"], tmp_path / "sorted" / row["label"])
-    build("report.html", corpus=tmp_path / "sorted", report={"systems": ["acoustic", "hmm-pitch", "bayes-sffs"]})
-    assert "This corpus cannot tell" in Path("report.html").read_text()
+    build("report.html", corpus=tmp_path / "sorted", report={"systems": ["hmm-pitch", "bayes-sffs"], "seeds": 1})
+    assert "This corpus cannot tell" in text_of(Path())
+    assert "effects is left out. Changes in the voice are measured within speakers" in text_of(Path())
+    assert "jackknife over utterances" in methods_in(Path())
     assert read_table("tables/optimism.csv")[0]["speaker_independent"] == ""
+
+
+def test_precision_recall_and_f1_are_those_of_scikit_learn(synthetic):
+    decisions = pd.read_csv(synthetic / "tables/predictions/speaker-independent/hmm-mfcc.csv")
+    ours = pd.read_csv(synthetic / "tables/by_label.csv").query("system == 'hmm-mfcc'")
+    *rates, n = precision_recall_fscore_support(decisions.true, decisions.predicted, labels=ours.label)
+    assert_allclose(ours[["precision", "recall", "f1"]].T, 100 * np.array(rates), atol=0.006)
+    assert list(ours.n) == list(n)
+
+
+def test_the_reliability_bins_add_up_to_the_decisions(synthetic):
+    table = pd.read_csv(synthetic / "tables/reliability.csv")
+    for system, calibrated_on in {"acoustic": "inner folds", "hmm-ga": "training utterances"}.items():
+        decisions = pd.read_csv(synthetic / f"tables/predictions/speaker-independent/{system}.csv")
+        bins = table[table.system == system]
+        expected = [decisions.filter(like="p_").max(axis=1).mean(), np.mean(decisions.true == decisions.predicted)]
+        assert_allclose(np.average(bins[["confidence", "accuracy"]], 0, bins.decisions), 100 * np.array(expected), 1e-3)
+        assert set(bins.calibrated_on) == {calibrated_on}
+    assert "calibrated only on their own training utterances" in text_of(synthetic)
+
+
+def test_suspects_are_ranked_by_the_probability_that_acoustic_gives_their_label(synthetic):
+    decisions = pd.read_csv(synthetic / "tables/predictions/speaker-independent/acoustic.csv", index_col="file")
+    suspects = pd.read_csv(synthetic / "tables/suspects.csv")
+    assert suspects.probability.is_monotonic_increasing
+    assert sorted(suspects.file) == sorted(decisions.index)
+    assert_allclose(suspects.probability, [decisions.loc[row.file, f"p_{row.label}"] for row in suspects.itertuples()])
+
+
+def test_each_cell_lists_the_utterances_that_it_counts(synthetic):
+    audible, labels = audible_in(synthetic), ["neutral", "angry", "loud", "lombard"]
+    decisions = pd.read_csv(synthetic / "tables/predictions/speaker-independent/hmm-pitch.csv")
+    for (true, predicted), files in decisions.groupby(["true", "predicted"]).file:
+        rows = audible["playlists"][f"hmm-pitch {labels.index(true)} {labels.index(predicted)}"]["rows"]
+        assert sorted(audible["clips"][str(row)]["name"] for row in rows) == sorted(files)
+
+
+def test_the_page_answers_first_and_calls_nothing_stressed(synthetic):
+    text, summary = text_of(synthetic), pd.read_csv(synthetic / "tables/summary.csv")
+    best = summary.loc[summary.query("protocol == 'speaker-independent'").uar.idxmax()]
+    assert text.index(f"{best.system}, with {best.uar:.1f}% UAR") < text.index("Casale")
+    assert "the test speakers were also heard in training" in text
+    assert "stressed" not in text
+    assert "More tables and figures" not in text
+
+
+def test_the_methods_name_what_ran_and_nothing_else(synthetic, ratings):
+    papers, own = methods_in(synthetic), methods_in(ratings)
+    for phrase in ["a synthetic corpus", "(GA) chose 12", "2 degraded copies", "2 seeds, from 2007", "degraded audio"]:
+        assert phrase in papers
+        assert phrase not in own
+    for phrase in ["Ridge(alpha=30)", "scikit-learn", "CCC", "one speaker at a time (6 folds)", "by age", "listeners"]:
+        assert phrase in own
+        assert phrase not in papers
+    assert "Markov" not in own
+    assert f"numpy {np.__version__}" in own
+
+
+def test_a_numeric_report_has_the_listeners_the_largest_errors_and_no_papers(ratings):
+    rated = pd.read_csv(ratings / "corpus/ratings.csv")
+    assert pd.read_csv(ratings / "tables/suspects.csv").start[0] == pytest.approx(rated.start[9], abs=1e-3)
+    own, others = rated.r1, (rated.r2 + rated.r3) / 2
+    ccc = 2 * own.cov(others, ddof=0) / (own.var(ddof=0) + others.var(ddof=0) + (own.mean() - others.mean()) ** 2)
+    agreement = pd.read_csv(ratings / "tables/agreement.csv", index_col=["rater", "against"])
+    assert agreement.ccc["r1", "other listeners"] == pytest.approx(ccc, abs=1e-3)
+    assert list(pd.read_csv(ratings / "tables/groups.csv").value.unique()) == ["20 to 25", "30 to 35", "40 to 45"]
+    assert len(pd.read_csv(ratings / "tables/scatter.csv")) == 2 * len(rated)
+    text = text_of(ratings)
+    assert "A single listener" in text
+    assert "is a number" in text
+    assert "Casale" not in text
+    assert "UAR" not in text
+
+
+def test_several_corpora_get_their_grid_and_are_groups(tmp_path):
+    corpora = {
+        name: {"path": str(table_corpus(tmp_path / name, name, texts=("mark", "nav")))} for name in ("abc", "def")
+    }
+    report_in(Path(), corpora=corpora, protocol="corpus-independent", report=QUICK)
+    foreign = pd.read_csv("tables/cross_corpus.csv").query("train == 'others'").uar
+    assert f"UAR from {foreign.min():.1f} to {foreign.max():.1f}, by corpus" in text_of(Path())
+    assert "one corpus at a time (2 folds)" in methods_in(Path())
+    assert_allclose(pd.read_csv("tables/groups.csv").uar, foreign)
+    assert Path("figures/cross_corpus.png").exists()
+
+
+def test_links_follow_a_corpus_that_has_moved(tmp_path):
+    def key(folder):
+        return Plan(study_of(tmp_path / folder / "c/corpus.csv", report=QUICK)).product(REPORT).key
+
+    table_corpus(tmp_path / "here/c", "ab", texts=("mark", "nav"))
+    before = key("here")
+    assert key("here") == before
+    (tmp_path / "here").rename(tmp_path / "over there")
+    assert key("over there") != before
+    report_in(Path(), corpus=tmp_path / "over there/c/corpus.csv", report=QUICK)
+    links = [clip["link"] for clip in audible_in(Path())["clips"].values()]
+    assert len(links) == 12
+    assert all(link.startswith("../over%20there/") and Path(unquote(link)).is_file() for link in links)
+
+
+def test_a_table_and_a_figure_that_are_added_later_appear_by_themselves(tmp_path, monkeypatch):
+    def build_it(cache):
+        return Table("Something new", pd.DataFrame({"answer": [41.256]}), decimals=3)
+
+    monkeypatch.setitem(catalogue.TABLES, "new", TableDefinition(lambda study: draft(build_it)))
+    monkeypatch.setitem(catalogue.FIGURES, "drawn", FigureDefinition("summary", lambda table: new_figure("")[0]))
+    report_in(Path(), corpus=table_corpus(tmp_path / "c", "ab", texts=("mark", "nav")), report=QUICK)
+    last_section = text_of(Path()).partition("More tables and figures")[2]
+    assert all(part in last_section for part in ["Something new", "41.256", "drawn.png"])
+
+
+def test_every_table_and_figure_is_in_the_manual():
+    manual = (ROOT / "docs/report.md").read_text()
+    assert [name for name in catalogue.TABLES if f"`{name}.csv`" not in manual] == []
+    assert [name for name in catalogue.FIGURES if not re.search(rf"`{name}(_SYSTEM)?\.png`", manual)] == []

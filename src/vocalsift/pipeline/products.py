@@ -10,7 +10,7 @@ from typing import Any
 from vocalsift.base.cache import Cache, Result
 from vocalsift.base.keys import code_digest, key_of
 from vocalsift.evaluation.final import FinalModel
-from vocalsift.evaluation.stages import FITTING_CODE
+from vocalsift.evaluation.stages import FITTING_CODE, Scores
 from vocalsift.evaluation.study import Study
 from vocalsift.report.definitions import Draft, FigureDefinition
 from vocalsift.report.formats import FORMATS, from_json
@@ -143,7 +143,8 @@ class Page(Product):
 
     @cached_property
     def listening(self) -> Listening:
-        return Listening.of(self.study)
+        confusions = self.tables.get("confusions")
+        return Listening.of(self.study, confusions.draft.found(Scores) if confusions else [])
 
     @property
     def results(self) -> Sequence[Result[Any]]:

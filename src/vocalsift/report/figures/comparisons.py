@@ -51,10 +51,9 @@ def summary(table: Table) -> Figure:
             spread = (places[is_seeded], rows["seed_low"][is_seeded], rows["seed_high"][is_seeded])
             label = None if number else "Lowest to highest seed"
             axes.hlines(*spread, color="black", alpha=0.25, linewidth=9, label=label, zorder=1)
-        for place, value, high in zip(places, rows[metric], rows[f"{metric}_high"], strict=True):
-            if pd.notna(high):
-                text = f" {value:.{table.decimals - 1}f}"
-                axes.text(high, place, text, va="center", fontsize=8.5, color=look(number)["color"])
+        margin = {"transform": axes.get_yaxis_transform(), "va": "center", "color": look(number)["color"]}
+        for place, value in zip(places, rows[metric].astype(float), strict=True):
+            axes.text(1.02, place, f"{value:.{table.decimals - 1}f}", fontsize=8.5, **margin)
     scale_for(axes, table, frame["chance"].iloc[0])
     name_rows(axes, [short(system) for system in systems])
     legend_above(axes, 2)

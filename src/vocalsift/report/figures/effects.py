@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 SIGNIFICANT = 0.05
 MOST_PANELS_ACROSS = 7
 ROW_INCHES = 0.19
+# An interval that reaches further than this many standard deviations beyond every dot runs off the axis.
+WIDEST = 2
 KEY = f"Lines are 95% intervals. A filled dot has an adjusted p-value under {SIGNIFICANT}."
 
 
@@ -39,12 +41,12 @@ def _by_label(table: Table) -> Figure:
     frame = table.frame
     deviations = frame["sd"].astype(float)
     scaled = frame[["difference", "low", "high"]].astype(float).div(deviations.where(deviations > 0), axis=0)
-    reach = 1.1 * np.nanmax([1, scaled["difference"].abs().max() + 0.5])
+    reach = 1.05 * np.nanmax([1, np.fmin(scaled.abs().max(axis=None), scaled["difference"].abs().max() + WIDEST)])
     by_label, n_measures = frame.groupby("label", sort=False), frame["measure"].nunique()
     n_rows = ceil(len(by_label) / MOST_PANELS_ACROSS)
     n_columns = ceil(len(by_label) / n_rows)
     figure, panels = new_figure(
-        f"{table.title}, in standard deviations of each measure. {KEY}",
+        table.title,
         width=max(1.6 + 1.15 * n_columns, 7),
         height=1.0 + n_rows * (0.6 + ROW_INCHES * n_measures),
         nrows=n_rows,
@@ -58,6 +60,7 @@ def _by_label(table: Table) -> Figure:
         axes.set_title(short(str(label), 14), fontsize=9.5)
         if number % n_columns == 0:
             name_rows(axes, rows["measure"].tolist())
+    panels[-1, (n_columns - 1) // 2].set_xlabel(f"Standard deviations of each measure\n{KEY}")
     for axes in panels.flat[len(by_label) :]:
         axes.remove()
     return figure

@@ -22,7 +22,7 @@ def groups(table: Table) -> Figure:
     rows = table.frame[table.frame["system"] == system]
     widths = [3.2, max(0.42 * len(labels), 1.4)] if labels else [4.8]
     figure, panels = new_figure(
-        f"{metric.upper()} of {system} by group, with 95% intervals",
+        f"{system}: {table.title}",
         width=2.2 + sum(widths),
         height=1.6 + 0.42 * len(rows),
         ncols=len(widths),
@@ -32,7 +32,7 @@ def groups(table: Table) -> Figure:
     axes = panels[0, 0]
     plot_estimates(axes, rows, metric, np.arange(len(rows)))
     scale_for(axes, table, table.about["chance"])
-    axes.set_title("The dotted line is chance", fontsize=9)
+    axes.set_title("Lines are 95% intervals; the dotted one is chance", fontsize=9)
     name_rows(axes, [_name(row.column, row.value, row.speakers, row.n) for row in rows.itertuples()])
     for first in np.flatnonzero(~rows["column"].duplicated())[1:]:
         axes.axhline(first - 0.5, color=GREY, linewidth=0.6)

@@ -8,12 +8,15 @@ from vocalsift.base.errors import counted
 from vocalsift.evaluation.splits import CorpusIndependent, SpeakerIndependent
 from vocalsift.evaluation.summary import THESE_SPEAKERS
 from vocalsift.features.voice_names import MEASURES
+from vocalsift.report.figures.effects import SIGNIFICANT
 from vocalsift.report.page.findings import Findings
 from vocalsift.report.page.wording import change, number, series
 from vocalsift.report.tables.transfer import OTHERS
 
 MEANINGS = {measure.name: measure.meaning for measure in MEASURES}
 NOT_TESTED = "Not tested"
+# A lead is narrow if its interval begins below this share of it.
+NARROW = 0.1
 
 
 class Answer(NamedTuple):
@@ -52,7 +55,10 @@ def _difference(found: Findings) -> Answer:
     if leads.empty:
         return Answer("There is nothing to pair it with", "No other system was tested on the same utterances.")
     nearest, rivals = leads.iloc[0], leads["versus"][~(leads["low"] > 0)]
-    verdict = f"Not shown against {series(rivals)}" if len(rivals) else "Yes"
+    if len(rivals):
+        verdict = f"Not shown against {series(rivals)}"
+    else:
+        verdict = "Yes, but only just" if (leads["low"] < NARROW * leads["difference"]).any() else "Yes"
     if unpaired := set(found.by_protocol[0].index) - {found.best["system"], *leads["versus"]}:
         verdict += f"; not tested against {series(sorted(unpaired))}"
     detail = (
@@ -90,7 +96,7 @@ def _is_above_chance(found: Findings, row: pd.Series) -> bool:
 
 def _other_corpora(found: Findings) -> Answer:
     if "cross_corpus" not in found.tables:
-        way = "See what was left out" if len(found.study.corpus.peaks) > 1 else "Name several under corpora to test it"
+        way = "See what was left out" if len(found.study.corpus.peaks) > 1 else "The setting “corpora” tests that"
         return Answer(NOT_TESTED, f"Expect much less with other rooms, microphones or languages. {way}.")
     rows, scale = found.rows_of_best("cross_corpus"), found.scale
     foreign, within = rows[rows["train"] == OTHERS], rows[rows["train"] == rows["test"]]
@@ -98,12 +104,12 @@ def _other_corpora(found: Findings) -> Answer:
     detail = f"That is {rows['system'].iloc[0]} on each corpus, when trained on the others alone."
     if len(within):
         own = within[found.metric]
-        detail += f" Trained within a corpus, it has {scale.span(own.min(), own.max())}."
+        detail += f" Trained within a corpus, it has from {scale.span(own.min(), own.max())}."
     if doubtful := [row["test"] for _, row in foreign.iterrows() if not _is_above_chance(found, row)]:
         detail += f" It is not clearly above chance on {series(doubtful)}."
     if found.best["split"] != CorpusIndependent.name:
-        detail += " For the figure at the top, it trained on all the corpora."
-    return Answer(f"{scale.name} is {scale.span(scores.min(), scores.max())}", detail, "corpora")
+        detail += " For the score above, it had heard other speakers of every corpus."
+    return Answer(f"{scale.name} from {scale.span(scores.min(), scores.max())}, by corpus", detail, "corpora")
 
 
 def _noise(found: Findings) -> Answer:
@@ -118,8 +124,8 @@ def _noise(found: Findings) -> Answer:
         f"on the audio as it is. The worst is {worst['condition']}."
     )
     if n_seen:
-        detail += f" It trained on {n_seen} of these kinds, so expect real noise to cost more."
-    return Answer(f"{scale.name} is {scale.span(scores.min(), scores.max())}", detail, "noise")
+        detail += f" It trained on the like of {n_seen} of them, so expect real noise to cost more."
+    return Answer(f"{scale.name} from {scale.span(scores.min(), scores.max())}, by condition", detail, "noise")
 
 
 def _groups(found: Findings) -> Answer:
@@ -132,10 +138,15 @@ def _groups(found: Findings) -> Answer:
         return Answer("Too few speakers to say", f"A gap by {columns} needs three speakers on each side.", "groups")
     comparisons = counted(len(found.tested_gaps), "comparison")
     if found.gaps.empty:
-        detail = f"None holds for {groups.about['leading']} in {comparisons}. That does not show that there is none."
+        detail = (
+            f"For {groups.about['leading']}, chance could explain what differs ({comparisons}). A gap may still exist."
+        )
         return Answer(f"No gap is shown by {columns}", detail, "groups")
     verdict = f"{counted(len(found.gaps), 'gap')} by {series(found.gaps['column'].unique())}"
-    return Answer(verdict, f"The clearest in {comparisons}: {gap_sentence(found, found.gaps.iloc[0])}", "groups")
+    detail = f"The clearest in {comparisons}: {gap_sentence(found, found.gaps.iloc[0])}"
+    if without := sorted(set(found.tested_gaps["column"]) - set(found.gaps["column"])):
+        detail += f" None is shown by {series(without, 'or')}."
+    return Answer(verdict, detail, "groups")
 
 
 def gap_sentence(found: Findings, gap: pd.Series) -> str:
@@ -143,7 +154,7 @@ def gap_sentence(found: Findings, gap: pd.Series) -> str:
     what = f"recall of {gap['label']}" if gap["label"] else scale.name
     return (
         f"{what} is {scale(gap['own'])} for {gap['value']} and {scale(gap['theirs'])} for {gap['versus']} "
-        f"(the difference has an interval of {scale.span(gap['low'], gap['high'])})."
+        f"(interval of the gap: {scale.span(gap['low'], gap['high'])})."
     )
 
 
@@ -152,8 +163,12 @@ def _voice(found: Findings) -> Answer:
         return Answer("Not measured", "That needs speakers whose own utterances differ in the target.")
     n_tests = found.tables["effects"].frame["p_adjusted"].count()
     if found.effects.empty:
-        detail = f"None of {counted(n_tests, 'test')} holds once their number is allowed for."
-        return Answer("No change is shown", detail, "voice")
+        detail = (
+            f"Of {n_tests} intervals, {len(found.likely_effects)} exclude zero, where chance alone would give about "
+            f"{round(SIGNIFICANT * n_tests)}. None holds once their number is allowed for. "
+            "More speakers could settle it."
+        )
+        return Answer("No single change is certain", detail, "voice")
     largest = found.effects.iloc[0]
     if found.study.target.names:
         kind = "differences"
@@ -167,7 +182,8 @@ def _voice(found: Findings) -> Answer:
 
 def effect_phrase(effect: pd.Series) -> str:
     size = change(effect["difference"], effect["unit"]) if "difference" in effect else number(effect["correlation"], 2)
-    return f"{effect['measure']} ({MEANINGS[effect['measure']]}) {size}"
+    doubt = "" if effect["holds"] else " (unconfirmed)"
+    return f"{effect['measure']} ({MEANINGS[effect['measure']]}) {size}{doubt}"
 
 
 def _suspects(found: Findings, n_suspects: int) -> Answer:

@@ -85,15 +85,24 @@ class Findings:
         return _significant(self.tested_gaps).sort_values("p_adjusted", kind="stable")
 
     @cached_property
-    def effects(self) -> pd.DataFrame:
-        """The changes in the voice that hold, the largest first."""
-        frame = _significant(self.tables["effects"].frame)
+    def likely_effects(self) -> pd.DataFrame:
+        """The changes in the voice whose own interval excludes zero: first those that hold, and the largest first."""
+        frame = self.tables["effects"].frame
+        frame = frame[(frame["low"].astype(float) > 0) | (frame["high"].astype(float) < 0)]
         size = frame["difference"] / frame["sd"] if self.study.target.names else frame["correlation"]
-        return frame.loc[size.astype(float).abs().sort_values(ascending=False, kind="stable").index]
+        frame = frame.assign(holds=frame.index.isin(_significant(frame).index), magnitude=size.astype(float).abs())
+        return frame.sort_values(["holds", "magnitude"], ascending=False, kind="stable")
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """Those that hold after allowing for the number of tests."""
+        return self.likely_effects[self.likely_effects["holds"]]
 
     def main_effects(self, label: str | None = None) -> pd.DataFrame:
         """Return the largest few. Of measures that are nearly one, such as f0_mean and f0_median, it takes one."""
-        frame = self.effects if label is None else self.effects[self.effects["label"] == label]
+        frame = self.likely_effects
+        if label is not None:
+            frame = frame[frame["label"] == label]
         return frame[~frame["measure"].str.split("_").str[0].duplicated()].head(MOST_MEASURES)
 
 

@@ -72,8 +72,7 @@ class Listening:
     analyses: list[Voiced]
 
     @classmethod
-    def of(cls, study: Study) -> Self:
-        confused = study.headline_runs()[0] if study.target.names else []
+    def of(cls, study: Study, confused: list[Scores]) -> Self:
         voice = Voice(settings=study.settings)
         return cls(study.corpus, confused, judge(study), [voiced(shard, voice) for shard in study.shards])
 

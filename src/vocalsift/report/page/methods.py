@@ -7,7 +7,7 @@ from vocalsift.evaluation.experiment import Experiment
 from vocalsift.evaluation.intervals import FEWEST_SPEAKERS
 from vocalsift.evaluation.splits import CorpusIndependent, Fixed, Holdout, SpeakerIndependent, TextIndependent
 from vocalsift.evaluation.study import Entry, Study
-from vocalsift.evaluation.summary import speakers_on_both_sides
+from vocalsift.evaluation.summary import THESE_SPEAKERS, speakers_on_both_sides
 from vocalsift.features.sets import Acoustic, Embedding, Frames, UtteranceStatistics, Voice
 from vocalsift.features.voice_names import NAMES as VOICE_MEASURES
 from vocalsift.report.page.wording import series
@@ -79,12 +79,12 @@ def _selection(part: Part | None) -> str:
         case Separability():
             method = part.settings.selection.method
             search = "a genetic algorithm (GA)" if method == "ga" else f"{method} selection"
-            among = f"{len(part.candidates)} static ones" if part.static else f"{len(part.candidates)} candidates"
-            return f", of which {search} chose {part.m}" + (
-                f" among {among}" if len(part.candidates) < len(Frames.columns) else ""
-            )
+            n_candidates = len(part.candidates)
+            among = f" among {n_candidates} candidates" if n_candidates < len(Frames.columns) else ""
+            return f", of which {search} chose {part.m}{among}"
         case Floating():
-            chosen = f", of which sequential floating forward selection (SFFS) chose up to {part.settings.bayes.max_features}"
+            most = part.settings.bayes.max_features
+            chosen = f", of which sequential floating forward selection (SFFS) chose up to {most}"
             if not part.trims:
                 return chosen
             genes = part.settings.adaptive_ga
@@ -99,13 +99,14 @@ def paragraph(study: Study, tables: Mapping[str, Table], versions: Mapping[str, 
     entries, _ = study.compared(study.protocols)
     systems = {entry.system: entry.experiment.system for entry in entries}
     described = "; ".join(f"{name} is {description(system)}" for name, system in systems.items())
+    headline = {entry.experiment.name for entry in entries if entry.protocol == entries[0].protocol}
     software = [f"{name} {version}" for name, version in versions.items() if name != "vocalsift"]
     sentences = [
         *_corpus(study),
         f"We evaluated {counted(len(systems), 'system')}: {described}.",
         *_for_some(entries, _copies),
         *_for_some(entries, _adaptation),
-        *_for_some(entries, _split),
+        *_for_some(entries, lambda experiment: _tested(experiment, headline)),
         "Scaling, selection and tuning used only the training side of each split.",
         *_scoring(study, entries, tables),
         *_further(study, tables),
@@ -120,7 +121,8 @@ def _corpus(study: Study) -> Iterator[str]:
     speakers = f" by {counted(len(corpus.speakers), 'speaker')}" if corpus.speakers else ""
     target = f"labelled {series(corpus.labels, 'or')}" if corpus.labels else f"each with a value of {corpus.target}"
     size = f"{len(corpus.table):,} utterances{speakers} ({corpus.minutes:.1f} minutes)"
-    yield f"We used {size} from {source}, {target}."
+    skipped = f", after skipping {counted(len(corpus.skipped), 'file')}" if corpus.skipped else ""
+    yield f"We used {size} from {source}, {target}{skipped}."
     band = f", limited to {corpus.band / 1000:g} kHz" if corpus.band else ""
     yield f"The audio was analysed at a rate of {corpus.rate / 1000:g} kHz{band}."
 
@@ -166,7 +168,7 @@ def _adaptation(experiment: Experiment) -> str | None:
     return None
 
 
-def _split(experiment: Experiment) -> str:
+def _tested(experiment: Experiment, headline: Collection[str]) -> str:
     split, corpus, n_folds = experiment.split, experiment.corpus, len(experiment.folds)
     match split:
         case SpeakerIndependent() if n_folds == len(corpus.speakers):
@@ -178,25 +180,25 @@ def _split(experiment: Experiment) -> str:
         case CorpusIndependent():
             manner = f"by leaving out one corpus at a time ({n_folds} folds)"
         case Holdout():
-            share = f"{split.settings.folds.test_size:.0%}"
-            manner = f"on {counted(n_folds, 'random split')} with {share} of the utterances held out (seed {split.settings.seed})"
+            share, seed = split.settings.folds.test_size, split.settings.seed
+            manner = f"on {counted(n_folds, 'random split')} with {share:.0%} of the utterances held out (seed {seed})"
         case Fixed() if "split" in corpus.table:
             fold = experiment.folds[0]
             manner = f"on the corpus's own {fold.held_out} set ({counted(int(fold.test.sum()), 'utterance')})"
         case _:
             manner = f"in {counted(n_folds, 'fold')} ({split.description})"
     seen = ", with speakers on both sides" if speakers_on_both_sides(experiment) else ""
-    return f"tested {manner}{seen}"
+    return f"{'tested' if experiment.name in headline else 'also tested'} {manner}{seen}"
 
 
 def _scoring(study: Study, entries: Sequence[Entry], tables: Mapping[str, Table]) -> Iterator[str]:
     metric = (
         "unweighted average recall (UAR)" if study.target.names else "the concordance correlation coefficient (CCC)"
     )
-    tested = tables["summary"].frame["interval"]
-    unit = "speakers" if (tested != "these speakers only").any() else "utterances"
+    by_speaker = (tables["summary"].frame["interval"] != THESE_SPEAKERS).any()
+    unit = "speakers" if by_speaker else "utterances"
     yield f"We report {metric} over the pooled test decisions, with 95% intervals from a jackknife over {unit}."
-    if unit == "utterances":
+    if not by_speaker:
         yield f"With fewer than {FEWEST_SPEAKERS} known test speakers, the intervals hold for these speakers only."
     if len(tables["differences"].frame):
         yield "Differences between systems are paired on the same folds, and are not corrected for their number."
@@ -219,10 +221,12 @@ def _further(study: Study, tables: Mapping[str, Table]) -> Iterator[str]:
     if "cross_corpus" in tables:
         yield "To test transfer, we trained on each corpus alone and on all but one, and tested on those left out."
     if "robustness" in tables:
-        conditions = list(values("robustness", "condition"))[1:]
-        yield f"We tested {series(values('robustness', 'system'))} on synthetically degraded audio too ({', '.join(conditions)})."
+        _, *degraded = values("robustness", "condition")
+        systems = series(values("robustness", "system"))
+        yield f"We also tested {systems} on synthetically degraded audio ({', '.join(degraded)})."
     if "groups" in tables:
-        yield f"Results were broken down by {series(values('groups', 'column'))}, with Holm's correction for each system's comparisons."
+        columns = series(values("groups", "column"))
+        yield f"Results were broken down by {columns}, with Holm's correction for each system's comparisons."
     if "effects" in tables:
         how = "compared between labels" if study.target.names else f"correlated with {study.target.column}"
         yield f"Within speakers, {len(VOICE_MEASURES)} phonetic measures were {how}, with Holm's correction."

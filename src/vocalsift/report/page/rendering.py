@@ -18,6 +18,7 @@ from vocalsift.report.page import answers, listening, methods, wording
 from vocalsift.report.page.findings import Findings
 from vocalsift.report.provenance import Provenance
 from vocalsift.report.table import Table
+from vocalsift.report.tables.comparisons import SEEDS
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -77,7 +78,6 @@ def _environment() -> jinja2.Environment:
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         extensions=["jinja2.ext.do"],
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
@@ -85,6 +85,7 @@ def _environment() -> jinja2.Environment:
     environment.tests |= {"missing": pd.isna}
     environment.globals |= {
         "counted": counted,
+        "seeds_note": SEEDS,
         "grid_of": grid_of,
         "cell_name": listening.cell_name,
         "gap_sentence": answers.gap_sentence,

@@ -16,7 +16,7 @@ from vocalsift.report.figures import comparisons as figures
 from vocalsift.report.table import Table
 
 SEEDS = (
-    "Where a system draws random numbers, its figure is the mean over its seeds, and the interval counts their spread."
+    "Where a system draws random numbers, its score is the mean over its seeds, and the interval counts their spread."
 )
 
 
@@ -24,11 +24,11 @@ def seed_notes(entries: Sequence[Entry]) -> list[str]:
     return [SEEDS] if any(len(entry.runs) > 1 for entry in entries) else []
 
 
-def headline_draft(table: Draft, study: Study, left_out: Sequence[str]) -> Draft:
+def headline_draft(table: Draft, study: Study) -> Draft:
     """Mark a table as made under the most telling protocol, and name the split if all its systems share one."""
     entries, _ = study.compared(study.protocols[:1])
     splits = {entry.experiment.split.name: entry.experiment.split for entry in entries}
-    return table.noting(*left_out).under(entries[0].experiment.split if len(splits) == 1 else None, study.protocols[0])
+    return table.under(entries[0].experiment.split if len(splits) == 1 else None, study.protocols[0])
 
 
 def summary(study: Study) -> Draft:
@@ -39,7 +39,10 @@ def summary(study: Study) -> Draft:
 def _summary(cache: Cache, entries: Sequence[Entry]) -> Table:
     rows = [summary_row(entry.experiment, entry.protocol, entry.load(cache)) for entry in entries]
     target = entries[0].experiment.target
-    notes = ["95% intervals are jackknifed over speakers, or over utterances where they hold for these speakers only."]
+    notes = [
+        "95% intervals come from the spread between speakers (a jackknife), "
+        "or between utterances where they hold for these speakers only."
+    ]
     notes += seed_notes(entries)
     about = {
         "metric": target.headline,

@@ -1,7 +1,8 @@
 """For whom a system works: its result by gender, language or any other column, and the gaps between groups."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,15 @@ from vocalsift.base.errors import Refusal, counted
 from vocalsift.base.spreadsheets import label_columns
 from vocalsift.corpus.table import Corpus
 from vocalsift.evaluation.effects import holm
-from vocalsift.evaluation.intervals import Decisions, Estimate, Variance, estimate, group_difference, jackknives
+from vocalsift.evaluation.intervals import (
+    FEWEST_SPEAKERS,
+    Decisions,
+    Estimate,
+    Variance,
+    estimate,
+    group_difference,
+    jackknives,
+)
 from vocalsift.evaluation.metrics import MAE, Metric, Recall
 from vocalsift.evaluation.predictions import Predictions, decisions
 from vocalsift.evaluation.study import Entry, Study
@@ -39,13 +48,15 @@ def _columns(study: Study) -> list[str]:
     return group_columns(study.corpus, study.settings.report.groups)
 
 
-def _compared(study: Study) -> tuple[list[Entry], list[str], list[str]]:
-    """Return the systems, the columns, and why other systems are left out."""
+def _plan(build: Callable[[Cache, Sequence[Entry], Sequence[str]], Table], study: Study) -> Draft:
     if not (columns := _columns(study)):
         usual = f"{', '.join(USUAL_COLUMNS[:-1])} or {USUAL_COLUMNS[-1]}"
         raise Refusal(f"Name the columns to group by in report.groups. By default that is a {usual} that varies.")
-    entries, left_out = study.compared(study.protocols[:1])
-    return entries, columns, left_out
+    entries, _ = study.compared(study.protocols[:1])
+    tested = np.any([fold.test for fold in entries[0].experiment.folds], axis=0)
+    if (study.corpus.table.loc[tested, columns] == "").all(axis=None):
+        raise Refusal(f"No test utterance has a {' or '.join(columns)}.")
+    return headline_draft(draft(build, entries, columns), study)
 
 
 def _groups_in(runs: Sequence[Predictions], columns: Sequence[str]) -> Iterator[Group]:
@@ -60,11 +71,6 @@ def _groups_in(runs: Sequence[Predictions], columns: Sequence[str]) -> Iterator[
             is_member = groups.codes == code
             others = decided.where(~is_member & groups.notna())
             yield Group(column, value, decided.where(is_member), versus[code], others)
-
-
-def groups(study: Study) -> Draft:
-    entries, columns, left_out = _compared(study)
-    return headline_draft(draft(_groups, entries, columns), study, left_out)
 
 
 def _groups(cache: Cache, entries: Sequence[Entry], columns: Sequence[str]) -> Table:
@@ -86,13 +92,13 @@ def _groups(cache: Cache, entries: Sequence[Entry], columns: Sequence[str]) -> T
             rows.append([entry.system, group.column, group.value, found.value, found.low, found.high, *sizes, *rest])
     frame = pd.DataFrame(rows, columns=[*first_columns, *further])
     notes = [*_unknown_notes(corpus, columns), *seed_notes(entries)]
-    if (frame["speakers"] < 3).any():
+    if (frame["speakers"] < FEWEST_SPEAKERS).any():
         notes.append("The interval of a group with fewer than three known speakers holds for these speakers only.")
     if frame[recall_columns].isna().any(axis=None):
         notes.append("Some groups lack a label. Their UAR is over the labels that they have.")
     leading = max(overall, key=lambda system: np.nan_to_num(overall[system], nan=-np.inf))
     about = {"metric": name, "chance": target.chance, "leading": leading, "recall_columns": recall_columns}
-    return Table(f"{target.headline_title} by group, with 95% intervals", frame, notes, about, decimals=target.decimals)
+    return Table(f"{target.headline_title} by group", frame, notes, about, decimals=target.decimals)
 
 
 def _mean(metric: Metric, decided: Decisions) -> float:
@@ -103,11 +109,6 @@ def _mean(metric: Metric, decided: Decisions) -> float:
 def _unknown_notes(corpus: Corpus, columns: Sequence[str]) -> list[str]:
     unknown = {column: int((corpus.table[column] == "").sum()) for column in columns}
     return [f"{column} is unknown for {counted(n, 'utterance')}, left out here." for column, n in unknown.items() if n]
-
-
-def gaps(study: Study) -> Draft:
-    entries, columns, left_out = _compared(study)
-    return headline_draft(draft(_gaps, entries, columns), study, left_out)
 
 
 def _gaps(cache: Cache, entries: Sequence[Entry], columns: Sequence[str]) -> Table:
@@ -163,7 +164,7 @@ def _p_value(gap: Estimate, metric: Metric, own: Decisions, theirs: Decisions) -
 
 # Asking for the columns refuses a bad name in `report.groups` before any work, and not just these two tables.
 TABLES = {
-    "groups": TableDefinition(groups, lambda study: bool(_columns(study))),
-    "gaps": TableDefinition(gaps, lambda study: bool(_columns(study))),
+    "groups": TableDefinition(partial(_plan, _groups), lambda study: bool(_columns(study))),
+    "gaps": TableDefinition(partial(_plan, _gaps), lambda study: bool(_columns(study))),
 }
 FIGURES = {"groups": FigureDefinition("groups", figures.groups)}

@@ -25,8 +25,8 @@ INNER_FOLDS, TRAINING_UTTERANCES, NOTHING = "inner folds", "training utterances"
 
 def by_label(study: Study) -> Draft:
     study.require_labels()
-    entries, left_out = study.compared(study.protocols[:1])
-    return headline_draft(draft(_by_label, entries), study, left_out)
+    entries, _ = study.compared(study.protocols[:1])
+    return headline_draft(draft(_by_label, entries), study)
 
 
 def _by_label(cache: Cache, entries: Sequence[Entry]) -> Table:
@@ -45,8 +45,8 @@ def _by_label(cache: Cache, entries: Sequence[Entry]) -> Table:
 
 def reliability(study: Study) -> Draft:
     study.require_labels()
-    runs, left_out = study.headline_runs()
-    return headline_draft(draft(_reliability, runs), study, left_out)
+    runs, _ = study.headline_runs()
+    return headline_draft(draft(_reliability, runs), study)
 
 
 def _reliability(cache: Cache, runs: Sequence[Scores]) -> Table:
@@ -61,8 +61,8 @@ def _reliability(cache: Cache, runs: Sequence[Scores]) -> Table:
     notes = []
     if roughly := frame["system"][frame["calibrated_on"] == TRAINING_UTTERANCES].unique().tolist():
         notes.append(
-            f"The probabilities of {', '.join(roughly)} are calibrated only on the system's own training utterances, "
-            "so expect them to be too sure."
+            "These systems are calibrated only on their own training utterances, so expect them to be too sure: "
+            f"{', '.join(roughly)}."
         )
     return Table("How sure each system is, and how often it is right", frame, notes)
 
@@ -89,8 +89,8 @@ def _calibration(system: System) -> str:
 def scatter(study: Study) -> Draft:
     if has_labels(study):
         raise Refusal(f"That table is about numbers, and the target {study.target.column} holds labels.")
-    runs, left_out = study.headline_runs()
-    return headline_draft(draft(_scatter, runs), study, left_out)
+    runs, _ = study.headline_runs()
+    return headline_draft(draft(_scatter, runs), study)
 
 
 def _scatter(cache: Cache, runs: Sequence[Scores]) -> Table:

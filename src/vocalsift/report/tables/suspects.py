@@ -22,12 +22,11 @@ def judge(study: Study) -> Entry:
 
     It should know the corpus, so it is tested on unseen speakers even where the protocol leaves whole corpora out.
     """
-    protocol = SpeakerIndependent.name if SpeakerIndependent.name in study.protocols else study.protocols[0]
-    entries, _ = study.compared([protocol])
+    entries, _ = study.compared(study.protocols)
 
-    def rank(entry: Entry) -> tuple[int, bool]:
+    def rank(entry: Entry) -> tuple[int, bool, bool]:
         place = PREFERRED.index(entry.system) if entry.system in PREFERRED else len(PREFERRED)
-        return place, not entry.experiment.system.model.is_calibrated
+        return place, not entry.experiment.system.model.is_calibrated, entry.protocol != SpeakerIndependent.name
 
     return min(entries, key=rank)
 
@@ -64,8 +63,11 @@ def suspects(study: Study) -> Draft:
 def _suspects(cache: Cache, entry: Entry) -> Table:
     frame, experiment = ranked(entry.load(cache)), entry.experiment
     notes = ["A recording can rank high because it is hard and not because it is wrong. Listen before you change it."]
-    if experiment.target.names and not experiment.system.model.is_calibrated:
-        notes.append(f"The probabilities of {entry.system} are rough. Add acoustic to report.systems for better ones.")
+    if experiment.target.names:
+        n_disputed = int((frame["label"] != frame["predicted"]).sum())
+        notes.insert(0, f"In all, {entry.system} disagrees with {n_disputed} of {len(frame)} labels.")
+        if not experiment.system.model.is_calibrated:
+            notes.append("Its probabilities are rough. Add acoustic to report.systems for better ones.")
     if untested := len(experiment.corpus.table) - len(frame):
         notes.append(f"The ranking lacks {counted(untested, 'utterance')} that no fold tests.")
     order = "probability of the given label" if experiment.target.names else "size of the error"

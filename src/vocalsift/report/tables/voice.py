@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from vocalsift.base.cache import Cache
@@ -18,6 +19,7 @@ from vocalsift.report.figures import effects as figures
 from vocalsift.report.table import Table
 
 UNITS = {measure.name: measure.unit for measure in MEASURES}
+LEVELS = ["intensity_mean", "intensity_max"]
 
 
 def effects(study: Study) -> Draft:
@@ -36,6 +38,8 @@ def effects(study: Study) -> Draft:
 def _effects(cache: Cache, corpus: Corpus, voice: Voice, features: Sequence[Features]) -> Table:
     data = plain_dataset([voice], corpus, [result.shard for result in features], CLEAN, cache)
     measures = pd.DataFrame(data.vectors(voice.name), columns=list(voice.columns), dtype=float)
+    normalised = [name for name, peak in corpus.peaks.items() if peak]
+    measures.loc[corpus.table["corpus"].isin(normalised).to_numpy(), LEVELS] = np.nan
     target, speakers = corpus.table[corpus.target].to_numpy(), corpus.table["speaker"].to_numpy()
     if corpus.labels:
         frame = label_effects(measures, target, speakers, neutral=corpus.neutral, units=UNITS)
@@ -51,10 +55,12 @@ def _effects(cache: Cache, corpus: Corpus, voice: Voice, features: Sequence[Feat
     ]
     if not frame["by_speaker"][frame["low"].notna()].all():
         notes.append("Where fewer than three speakers take part, a result holds for those speakers only.")
-    if normalised := [name or corpus.name for name, peak in corpus.peaks.items() if peak]:
+    if len(corpus.peaks) > 1:
+        notes.append("The speakers of all corpora are pooled, and a change need not be the same in each.")
+    if normalised:
         notes.append(
-            f"Every recording of {' and '.join(normalised)} was scaled to the same peak, "
-            "so intensity_mean and intensity_max do not show how loudly people spoke."
+            f"{' and '.join(LEVELS)} leave out {' and '.join(normalised) or corpus.name}, where every recording "
+            "was scaled to the same peak, and no longer shows how loudly people spoke."
         )
     frame["by_speaker"] = frame["by_speaker"].map({True: "yes", False: "no"})
     return Table(title, frame, notes, decimals=4)

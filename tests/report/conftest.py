@@ -11,7 +11,7 @@ from support.signals import read_table, table_corpus, write, write_table
 @pytest.fixture(scope="session")
 def synthetic(tmp_path_factory):
     """Every system and both papers, on SPHERE files."""
-    return report_in(tmp_path_factory.mktemp("report"), selection={"m_sweep": [4]}, report={"seeds": 2})
+    return report_in(tmp_path_factory.mktemp("report"), selection={"m_sweep": [4]})
 
 
 @pytest.fixture(scope="session")

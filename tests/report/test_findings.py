@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import softmax
 
 from support.running import build
 from support.signals import table_corpus, vowel, write, write_table
@@ -32,7 +33,9 @@ def corpus_of(n_speakers, each=10, **by_speaker):
 
 def predictions_of(corpus, scores):
     n = len(scores)
-    return Predictions(corpus, target_of(corpus), np.arange(n), np.zeros(n, int), np.full(n, ""), scores, np.ones(n))
+    return Predictions(
+        corpus, target_of(corpus), np.arange(n), np.zeros(n, int), np.full(n, ""), scores, softmax(scores, axis=1)
+    )
 
 
 def simulated(corpus, recalls, rng):
@@ -121,12 +124,14 @@ def test_cells_are_cut_short_on_a_large_corpus_and_say_so():
 @pytest.mark.parametrize("normalised", [False, True])
 def test_a_planted_shift_of_pitch_and_level_reaches_the_table_unless_levels_were_normalised(tmp_path, normalised):
     rows, rng = [], np.random.default_rng(0)
-    for speaker, f0 in enumerate([100, 130, 160, 190, 220]):
+    for speaker, f0 in enumerate([100, 120, 140, 160, 180]):
         for take, label in enumerate(["neutral", "angry"] * 3):
             is_angry, name = label == "angry", f"{speaker}{take}.wav"
-            samples = vowel(np.linspace(0.95, 1.05, 8000) * (f0 + 30 * is_angry + rng.normal(0, 1)), seconds=0.5)
-            level = 0.9 / np.abs(samples).max() if normalised else 0.02 * (1 + is_angry) / samples.std()
-            write(tmp_path / name, level * samples * (1 if normalised else rng.uniform(0.98, 1.02)))
+            pitch = f0 + 30 * is_angry + rng.normal()
+            vowels = [vowel(pitch, rng.uniform(0.6, 1.15, 3) * [700, 1700, 2900], seconds=0.2) for _ in range(6)]
+            samples = np.concatenate([own / own.std() for own in vowels])
+            level = 0.9 / np.abs(samples).max() if normalised else 0.02 * (1 + is_angry) * rng.uniform(0.98, 1.02)
+            write(tmp_path / name, level * samples)
             rows.append({"file": name, "speaker": f"s{speaker}", "label": label})
     build("figures/effects.png", corpus=write_table(tmp_path / "corpus.csv", rows))
     effects = pd.read_csv("tables/effects.csv", index_col="measure")

@@ -190,7 +190,7 @@ def test_the_page_answers_first_and_calls_nothing_stressed(synthetic):
 
 def test_the_methods_name_what_ran_and_nothing_else(synthetic, ratings):
     papers, own = methods_in(synthetic), methods_in(ratings)
-    for phrase in ["a synthetic corpus", "(GA) chose 12", "2 degraded copies", "2 seeds, from 2007", "degraded audio"]:
+    for phrase in ["a synthetic corpus", "(GA) chose 12", "one degraded copy", "2 seeds, from 2007", "degraded audio"]:
         assert phrase in papers
         assert phrase not in own
     for phrase in ["Ridge(alpha=30)", "scikit-learn", "CCC", "one speaker at a time (6 folds)", "by age", "listeners"]:

@@ -20,6 +20,8 @@ COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 MARKERS = "os^DvP*X"
 GREY = "#666666"
 STYLE: dict[Any, Any] = {
+    "font.family": "sans-serif",
+    "font.sans-serif": [fonts.USUAL],
     "font.size": 9.5,
     "text.parse_math": False,  # a label such as $x_1$ stays text
     "svg.fonttype": "none",
@@ -77,7 +79,7 @@ def rendered(draw: Callable[[], Figure], table: Table, formats: list[str]) -> li
     """Draw a figure with its table's caveats beneath, and return it in each format, without a date."""
     import matplotlib
 
-    with matplotlib.rc_context(STYLE | {"font.family": [fonts.USUAL, "sans-serif"]}), warnings.catch_warnings():
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the figure itself says so
         figure = draw()
         cover = fonts.cover(_characters(figure))

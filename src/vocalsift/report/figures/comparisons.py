@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from vocalsift.evaluation.summary import SEEN_SPEAKERS
 from vocalsift.report.figures.canvas import GREY, legend_above, look, name_rows, new_figure, short
 from vocalsift.report.table import Table
 
@@ -64,7 +65,7 @@ def _tested_with(rows: pd.DataFrame, descriptions: dict[str, str]) -> str:
     splits = rows["split"].unique()
     if len(splits) == 1:
         return descriptions[splits[0]].capitalize()
-    are_all_seen = all(descriptions[split].endswith("speakers seen") for split in splits)
+    are_all_seen = (rows["interval"] == SEEN_SPEAKERS).all()
     return "The papers' splits, speakers seen" if are_all_seen else "The papers' splits"
 
 

@@ -47,6 +47,8 @@ def _best(found: Findings) -> Answer:
     )
     if len(found.by_protocol[0]) == 1:
         detail += " It is the only system here."
+    elif found.by_protocol[0]["split"].nunique() > 1:
+        detail += " The systems were tested on different splits, so their order is rough."
     return Answer(f"{best['system']}, with {scale.score(best[found.metric])}", detail, "systems")
 
 
@@ -64,7 +66,7 @@ def _difference(found: Findings) -> Answer:
     detail = (
         f"On the same utterances, its lead over {nearest['versus']}, the next, is {scale.gap(nearest['difference'])}, "
         f"with an interval of {scale.span(nearest['low'], nearest['high'])}. "
-        "A lead is shown when its interval lies above zero."
+        "A lead counts as shown when its interval lies above zero."
     )
     return Answer(verdict, detail, "differences")
 
@@ -84,6 +86,8 @@ def _new_speakers(found: Findings) -> Answer:
     else:
         verdict = "It stays above chance" if _is_above_chance(found, row) else "It is not clearly above chance"
     detail = f"It has {scale.score(row[found.metric])} on speakers whom it never heard in training."
+    if found.entry(row).experiment.system.adaptation.setting:
+        detail += " It does adapt to some of their audio first."
     for seen in filter(found.has_seen_speakers, rows):
         detail += f" On new utterances by speakers whom it did hear, it has {scale(seen[found.metric])}."
     return Answer(verdict, detail, "systems")
@@ -114,7 +118,7 @@ def _other_corpora(found: Findings) -> Answer:
 
 def _noise(found: Findings) -> Answer:
     if "robustness" not in found.tables:
-        return Answer(NOT_TESTED, "Name a system that takes its features from audio in report.robustness to test it.")
+        return Answer(NOT_TESTED, "The setting “report.robustness” names the systems to test on degraded audio.")
     rows, scale = found.rows_of_best("robustness"), found.scale
     clean, degraded = rows.iloc[0], rows.iloc[1:].sort_values(found.metric)
     worst, scores = degraded.iloc[0], degraded[found.metric]
@@ -129,9 +133,9 @@ def _noise(found: Findings) -> Answer:
 
 
 def _groups(found: Findings) -> Answer:
-    if not {"groups", "gaps"} <= found.tables.keys():
-        detail = "No column such as gender or language varies here. Name any other in report.groups."
-        return Answer("No groups were compared", detail, "groups" if "speaker_recall" in found.tables else None)
+    if not found.has_groups:
+        detail = "That needs a column such as gender or language, or one that the setting “report.groups” names."
+        return Answer("No groups were compared", detail, "groups" if found.has_speakers_to_compare else None)
     groups = found.tables["groups"]
     columns = series(groups.frame["column"].unique(), "or")
     if found.tested_gaps.empty:

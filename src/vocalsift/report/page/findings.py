@@ -73,6 +73,14 @@ class Findings:
         both_ways = pd.concat([frame, turned])
         return both_ways[both_ways["system"] == self.best["system"]].sort_values("difference", kind="stable")
 
+    @property
+    def has_groups(self) -> bool:
+        return {"groups", "gaps"} <= self.tables.keys()
+
+    @property
+    def has_speakers_to_compare(self) -> bool:
+        return "speaker_recall" in self.tables and len(self.study.corpus.speakers) > 1
+
     @cached_property
     def tested_gaps(self) -> pd.DataFrame:
         """The comparisons between groups that have enough speakers, for the system that the figure shows."""

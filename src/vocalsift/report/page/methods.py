@@ -9,7 +9,6 @@ from vocalsift.evaluation.splits import CorpusIndependent, Fixed, Holdout, Speak
 from vocalsift.evaluation.study import Entry, Study
 from vocalsift.evaluation.summary import THESE_SPEAKERS, speakers_on_both_sides
 from vocalsift.features.sets import Acoustic, Embedding, Frames, UtteranceStatistics, Voice
-from vocalsift.features.voice_names import NAMES as VOICE_MEASURES
 from vocalsift.report.page.wording import series
 from vocalsift.report.table import Table
 from vocalsift.settings.part import Part
@@ -107,7 +106,7 @@ def paragraph(study: Study, tables: Mapping[str, Table], versions: Mapping[str, 
         *_for_some(entries, _copies),
         *_for_some(entries, _adaptation),
         *_for_some(entries, lambda experiment: _tested(experiment, headline)),
-        "Scaling, selection and tuning used only the training side of each split.",
+        "Selection, tuning and fitting used only the training side of each split.",
         *_scoring(study, entries, tables),
         *_further(study, tables),
         f"The software was vocalsift {versions['vocalsift']}, with {series(software)}.",
@@ -226,9 +225,12 @@ def _further(study: Study, tables: Mapping[str, Table]) -> Iterator[str]:
         yield f"We also tested {systems} on synthetically degraded audio ({', '.join(degraded)})."
     if "groups" in tables:
         columns = series(values("groups", "column"))
-        yield f"Results were broken down by {columns}, with Holm's correction for each system's comparisons."
+        yield f"Results were broken down by {columns}."
+    if "gaps" in tables and tables["gaps"].frame["p_adjusted"].count():
+        yield "Gaps between groups were tested with Holm's correction for each system's comparisons."
     if "effects" in tables:
         how = "compared between labels" if study.target.names else f"correlated with {study.target.column}"
-        yield f"Within speakers, {len(VOICE_MEASURES)} phonetic measures were {how}, with Holm's correction."
+        n_measures = tables["effects"].frame.dropna(subset="p_adjusted")["measure"].nunique()
+        yield f"Within speakers, {n_measures} phonetic measures were {how}, with Holm's correction."
     if "agreement" in tables:
         yield "Single listeners were scored against the target and against the consensus of the other listeners."

@@ -159,7 +159,7 @@ def _p_value(gap: Estimate, metric: Metric, own: Decisions, theirs: Decisions) -
     n_speakers = len(np.union1d(own.units, theirs.units))
     student = Variance(1.0, min(one.between_units.plus(other.between_units).freedom, n_speakers - 1))
     margin = gap.value - gap.low if gap.value > 0 else gap.high - gap.value
-    return student.p_value(student.margin * gap.value / margin) if margin > 0 else np.nan
+    return student.p_value(student.margin * gap.value / margin) if margin else float(gap.value == 0)
 
 
 # Asking for the columns refuses a bad name in `report.groups` before any work, and not just these two tables.

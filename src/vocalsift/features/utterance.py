@@ -10,10 +10,12 @@ from vocalsift.features.contours import FALLING, PLATEAU, RISING, contour_parts
 from vocalsift.features.framing import FRAME_RATE, Signal, chunks, excerpt
 from vocalsift.features.utterance_names import BANDS, LAYOUT, RATIOS
 from vocalsift.features.voicing import Voicing
+from vocalsift.kernels.lanes import kernel, subroutine
 
 # The ripple of background noise is no slope: for finding parts, energy is held this far under its peak.
 ENERGY_DEPTH_DB = 40
 _PARTS = {"plateau": PLATEAU, "rising": RISING, "falling": FALLING}
+_STATISTICS = ("min", "max", "mean", "median", "iqr", "p90", "variance")
 
 
 def extract(
@@ -66,22 +68,27 @@ def _formants(signal: Signal, rate: int, frames: IntArray, emphasis: float) -> F
 
 
 def _describe(values: FloatArray) -> dict[str, float]:
-    if not len(values):
-        return {}
-    ordered = np.sort(values).astype(np.float64)
-    places = np.array([0, 0.25, 0.5, 0.75, 0.9, 1]) * (len(values) - 1)
-    low, q1, median, q3, p90, high = np.interp(places, np.arange(len(values)), ordered).tolist()
-    mean = ordered.sum() / len(values)
-    variance = (ordered - mean) @ (ordered - mean) / len(values)
-    return {
-        "min": low,
-        "max": high,
-        "mean": mean,
-        "median": median,
-        "iqr": q3 - q1,
-        "p90": p90,
-        "variance": variance,
-    }
+    return dict(zip(_STATISTICS, _statistics(np.sort(values).astype(np.float64)), strict=True)) if len(values) else {}
+
+
+@kernel
+def _statistics(ordered: FloatArray) -> tuple[float, ...]:
+    """Return the `_STATISTICS` of ascending values."""
+    total = squares = 0.0
+    for value in ordered:
+        total += value
+    mean = total / len(ordered)
+    for value in ordered:
+        squares += (value - mean) ** 2
+    iqr = _quantile(ordered, 0.75) - _quantile(ordered, 0.25)
+    return ordered[0], ordered[-1], mean, _quantile(ordered, 0.5), iqr, _quantile(ordered, 0.9), squares / len(ordered)
+
+
+@subroutine
+def _quantile(ordered: FloatArray, share: float) -> float:
+    place = share * (len(ordered) - 1)
+    below = int(place)
+    return ordered[below] + (place - below) * (ordered[min(below + 1, len(ordered) - 1)] - ordered[below])
 
 
 @cache

@@ -32,7 +32,7 @@ def test_everyday_sounds_are_no_speech(sound):
 
 @pytest.mark.parametrize("kind", [others.barks, others.crows, others.blasts, others.engines], ids=lambda s: s.__name__)
 def test_most_sounds_that_resemble_a_voice_are_no_speech(kind):
-    """The plain limits alone let more than half of these pass. The network was fitted to other draws."""
+    """The plain limits alone let half of these pass, or more. The network was fitted to other draws."""
     speech = talk()
     generators = (np.random.default_rng([1, seed]) for seed in range(30))
     clips = [recorded(rng, kind(rng, speech), harshness=0) for rng in generators]

@@ -124,7 +124,7 @@ def _next_run(mask: BoolArray, decibels: FloatArray, start: int) -> tuple[int, i
 def _loudest_sustained(mask: BoolArray, decibels: FloatArray) -> float:
     """Return the highest peak of a sustained run, or −∞."""
     level = -math.inf
-    stop = np.int64(0)
+    stop = 0
     while stop < len(mask):
         _, stop, peak, is_sustained = _next_run(mask, decibels, stop)
         if is_sustained:
@@ -135,7 +135,7 @@ def _loudest_sustained(mask: BoolArray, decibels: FloatArray) -> float:
 @kernel
 def _keep_runs(mask: BoolArray, decibels: FloatArray, level: float, shortest: int) -> None:
     """Clear the runs that are bumps or too short, but for the one that peaks at the speech's `level`."""
-    stop = np.int64(0)
+    stop = 0
     while stop < len(mask):
         start, stop, peak, _ = _next_run(mask, decibels, stop)
         if peak >= level + BUMP_DB or (stop - start < shortest and peak != level):
@@ -147,7 +147,7 @@ def _keep_runs(mask: BoolArray, decibels: FloatArray, level: float, shortest: in
 def _anchored_stretch(nuclei: BoolArray, decibels: FloatArray, level: float) -> tuple[int, int]:
     """Return the ends of the runs that are speech wherever they lie."""
     first = len(nuclei)
-    last = stop = np.int64(0)
+    last = stop = 0
     while stop < len(nuclei):
         start, stop, peak, is_sustained = _next_run(nuclei, decibels, stop)
         if peak == level or (is_sustained and peak > level - ANCHOR_DB):
@@ -159,7 +159,7 @@ def _anchored_stretch(nuclei: BoolArray, decibels: FloatArray, level: float) -> 
 @kernel
 def _reach(nuclei: BoolArray, decibels: FloatArray, level: float, range_db: float) -> int:
     """Return how many of these frames, which lead away from the anchored stretch, still belong to the speech."""
-    voiced = stop = np.int64(0)
+    voiced = stop = 0
     while stop < len(nuclei):
         start, stop, _, is_sustained = _next_run(nuclei, decibels, stop)
         if start < stop and start - voiced <= (SUSTAINED_GAP if is_sustained else BRIEF_GAP):
@@ -174,7 +174,7 @@ def _consonants(outward: FloatArray, level: float, range_db: float) -> int:
     audible = np.empty(min(len(outward), CONSONANTS), np.bool_)
     for t in range(len(audible)):
         audible[t] = outward[t] >= threshold
-    count = np.int64(0)
+    count = 0
     while True:
         start, stop, peak, _ = _next_run(audible, outward, count)
         if start == stop or start - count > CLOSURE or peak > level + BUMP_DB:

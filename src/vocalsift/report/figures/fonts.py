@@ -1,5 +1,6 @@
 """Fonts for the characters that matplotlib's own lacks, such as those of Chinese or Amharic labels."""
 
+import logging
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
@@ -34,7 +35,9 @@ def cover(characters: Iterable[str]) -> Cover:
 def _installed() -> list[str]:
     from matplotlib.font_manager import findSystemFonts, fontManager
 
-    # matplotlib lists the fonts once, and misses those that are installed later.
+    # matplotlib would complain of each font that has no regular or no bold weight.
+    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
+    # It lists the fonts once, and misses those that are installed later.
     for file in sorted(set(findSystemFonts()) - {font.fname for font in fontManager.ttflist}):
         with suppress(OSError, RuntimeError):  # a font of bitmaps, say
             fontManager.addfont(file)

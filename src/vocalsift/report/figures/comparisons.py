@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from vocalsift.evaluation.summary import SEEN_SPEAKERS
 from vocalsift.report.figures.canvas import GREY, legend_above, look, name_rows, new_figure, short
 from vocalsift.report.table import Table
 
@@ -51,10 +52,9 @@ def summary(table: Table) -> Figure:
             spread = (places[is_seeded], rows["seed_low"][is_seeded], rows["seed_high"][is_seeded])
             label = None if number else "Lowest to highest seed"
             axes.hlines(*spread, color="black", alpha=0.25, linewidth=9, label=label, zorder=1)
-        for place, value, high in zip(places, rows[metric], rows[f"{metric}_high"], strict=True):
-            if pd.notna(high):
-                text = f" {value:.{table.decimals - 1}f}"
-                axes.text(high, place, text, va="center", fontsize=8.5, color=look(number)["color"])
+        margin = {"transform": axes.get_yaxis_transform(), "va": "center", "color": look(number)["color"]}
+        for place, value in zip(places, rows[metric].astype(float), strict=True):
+            axes.text(1.02, place, f"{value:.{table.decimals - 1}f}", fontsize=8.5, **margin)
     scale_for(axes, table, frame["chance"].iloc[0])
     name_rows(axes, [short(system) for system in systems])
     legend_above(axes, 2)
@@ -65,7 +65,7 @@ def _tested_with(rows: pd.DataFrame, descriptions: dict[str, str]) -> str:
     splits = rows["split"].unique()
     if len(splits) == 1:
         return descriptions[splits[0]].capitalize()
-    are_all_seen = all(descriptions[split].endswith("speakers seen") for split in splits)
+    are_all_seen = (rows["interval"] == SEEN_SPEAKERS).all()
     return "The papers' splits, speakers seen" if are_all_seen else "The papers' splits"
 
 

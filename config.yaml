@@ -97,6 +97,7 @@ linear:
 encoder:
   model: openai/whisper-small  # A hub name or a local folder
   revision: null          # A commit on the hub, to pin it
+  low_precision: true     # Compute in 8 or 16 bits, which is several times as fast
 
 # What report.html and tables/summary.csv compare
 report:
@@ -119,7 +120,7 @@ voicing:
   f0_min: 60.0            # Hz
   f0_max: 600.0           # Hz
   threshold: 0.5          # The correlation above which a frame is periodic
-  range_db: 30.0          # Voiced frames lie this close to the loudest
+  range_db: 30.0          # Voiced frames lie this close to the speech's loudest
   min_run: 3              # Shorter voiced runs are dropped, in frames
   min_frames: 5           # With fewer voiced frames, all loud ones are used instead
   margin: 0.0             # Seconds before and after the speech that count as part of it

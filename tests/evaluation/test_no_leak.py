@@ -64,9 +64,8 @@ def test_replacing_a_folds_test_data_changes_nothing_that_it_fitted(tmp_path, pr
     for number, file in enumerate(sorted(files)):
         write(table.parent / file, 0.2 * word("scream", f"stranger{number}", "south", number))
     if protocol != "holdout":  # whose stratified splits follow the labels
-        turn = {"neutral": "angry", "angry": "lombard", "lombard": "angry"}
+        turn = {"neutral": "angry", "angry": "lombard", "lombard": "neutral"}
         rows = [row | {"label": turn[row["label"]]} if row["file"] in files else row for row in read_table(table)]
-        next(row for row in rows if row["file"] in files)["label"] = "neutral"
         write_table(table, rows)
 
     study = studied(table, protocol)

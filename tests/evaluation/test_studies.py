@@ -95,7 +95,7 @@ def test_a_planted_number_is_recovered_and_a_shuffled_one_is_not(rated):
     expected = [lins, true.corr(predicted), (true - predicted).abs().mean()]
     assert_allclose(summary.loc["acoustic", ["ccc", "pearson", "mae"]].astype(float), expected, atol=6e-4)
     assert (summary.ccc > 0.8).all()
-    assert "hmm-ga under speaker-independent is left out. It is a classifier" in Path("tables/summary.json").read_text()
+    assert "hmm-ga is left out. A classifier cannot predict effort" in Path("tables/summary.json").read_text()
     assert len(read_table("tables/differences.csv")) == 1
 
     build("tables/summary.csv", corpus=rated, target="chance", **options)

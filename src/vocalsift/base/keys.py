@@ -9,7 +9,7 @@ from pathlib import Path
 from vocalsift.base.files import digest, file_digest
 
 PACKAGE = Path(__file__).resolve().parents[1]
-SOURCE_SUFFIXES = {".py", ".html", ".css", ".js"}
+SOURCE_SUFFIXES = {".py", ".html", ".css", ".js", ".npz"}
 # The libraries whose versions can change what the code of each folder computes.
 LIBRARIES = {
     "base": ("numpy",),

@@ -209,13 +209,12 @@ class Study:
 
     def compared(self, protocols: Iterable[str]) -> tuple[list[Entry], list[str]]:
         """Return an entry for each of `report.systems` under each protocol, and why the others have none."""
-        wanted = {
-            f"{system} under {protocol}": (system, protocol)
-            for protocol in protocols
-            for system in self.settings.report.systems
-        }
-        entries, left_out = supported(wanted, lambda name: self.entry(*wanted[name]))
-        return list(entries.values()), left_out
+        protocols, systems = list(protocols), self.settings.report.systems
+        # What no protocol can help is said once of a system, and not again under each.
+        suitable, left_out = supported(systems, lambda name: self.target.require_suitable(self.system(name)))
+        wanted = {f"{system} under {protocol}": (system, protocol) for protocol in protocols for system in suitable}
+        entries, unsupported = supported(wanted, lambda name: self.entry(*wanted[name]))
+        return list(entries.values()), [*left_out, *unsupported]
 
     def headline_runs(self) -> tuple[list[Scores], list[str]]:
         """Like `compared`, under the most telling protocol and with `seed` alone."""

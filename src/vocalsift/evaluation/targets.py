@@ -109,7 +109,7 @@ class Numbers(Target):
 
     def require_suitable(self, system: System) -> None:
         if not system.model.predicts_numbers:
-            raise Refusal(f"It is a classifier, and the target {self.column} is a number.")
+            raise Refusal(f"A classifier cannot predict {self.column}, which is a number.")
 
     def stratum_name(self, stratum: int) -> str:
         return "utterance"

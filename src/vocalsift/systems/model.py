@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from pydantic import ValidationError
 
 from vocalsift.audio.signals import Audio, array_audio, naming, read_audio
 from vocalsift.base.arrays import Arrays, FloatArray, nest, unnest
@@ -79,10 +80,15 @@ class Model:
 
     def _open(self, stored: Stored, name: str) -> None:
         described = stored.description
+        newer = Refusal(f"{name} holds the system {described.system}, from a newer vocalsift. Upgrade to open it.")
         if described.learner not in LEARNERS or not set(described.features) <= set(FEATURE_SETS):
-            raise Refusal(f"{name} holds the system {described.system}, from a newer vocalsift. Upgrade to open it.")
+            raise newer
+        try:
+            settings = Settings().changed(described.settings)
+        except ValidationError:
+            raise newer from None
         # Both of the HMMs' engines compute the same scores, and one of them needs nothing installed.
-        settings = Settings().changed(described.settings).changed({"hmm": {"engine": "native"}})
+        settings = settings.changed({"hmm": {"engine": "native"}})
         system = System(described.features, LEARNERS[described.learner](), name=described.system).configured(settings)
         familiarity = unnest("familiarity", stored.arrays)
         fit = Fit(

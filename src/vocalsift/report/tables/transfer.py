@@ -104,8 +104,8 @@ def _robustness(cache: Cache, by_system: Mapping[str, Scores]) -> Table:
             rows.append(record | {"kind_in_training": "yes" if is_seen else "no"})
     target = found.target
     notes = [
-        "Only the test audio is degraded, synthetically. A condition whose kind the training copies have "
-        "(kind_in_training) comes from the same generators, so real noises and rooms will cost more."
+        "Only the test audio is degraded, synthetically. kind_in_training says whether the training copies have "
+        "degradations of that kind. Real noises and rooms will cost more than synthetic ones like those of training."
     ]
     about = {"metric": target.headline, "chance": target.chance}
     return Table(

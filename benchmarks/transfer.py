@@ -13,7 +13,7 @@ LABELS = tuple(FOUR_EMOTIONS)
 
 
 def tested(system, sources):
-    """Return, for each other corpus: UAR, the mean winning probability less the accuracy, and whether it was warned of."""
+    """Return for each other corpus: UAR, the mean winning probability less accuracy, and whether it seemed unlike."""
     model = FinalModel.of(study(*sources, labels=LABELS), system).fit(CACHE)
     outcomes = {}
     for name in (name for name in THREE if name not in sources):

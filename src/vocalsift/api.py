@@ -73,7 +73,7 @@ def evaluate(
 
 
 def train(corpus: Corpus | Folder, system: str | System, *, cache: Folder | None = None, **settings: Any) -> Model:
-    """Fit a system on the whole corpus. The model's `score` is cross-validated. The arguments are those of `evaluate`."""
+    """Fit a system on the whole corpus, with the arguments of `evaluate`. The model's `score` is cross-validated."""
     final = FinalModel.of(*_study(corpus, system, cache, settings))
     with _working(cache) as results:
         return final.fit(results)

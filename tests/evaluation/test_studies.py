@@ -153,7 +153,7 @@ def test_enrolment_takes_are_heard_but_not_scored_and_are_named_only_where_they_
     listed = pd.read_csv(table)
     first_two = listed[listed.label == "neutral"].groupby("speaker").head(2).file
     assert set(listed.file) - set(pd.read_csv("tables/predictions/monitor.csv").file) == set(first_two)
-    with pytest.raises(Refusal, match="enrol: 5 needs.*a, b, c, d"):
+    with pytest.raises(Refusal, match=r"enrol: 5 needs.*a, b, c, d"):
         build("tables/summary.csv", corpus=table, enrol=5)
 
 

@@ -14,7 +14,7 @@ from vocalsift import Refusal
 from vocalsift.base import keys as code
 from vocalsift.base.cache import lineage
 from vocalsift.base.files import is_unchanged, signature
-from vocalsift.features import extraction
+from vocalsift.features import reading
 from vocalsift.pipeline.config import load_settings
 from vocalsift.pipeline.config_checks import dotted_keys
 from vocalsift.pipeline.pruning import prune
@@ -196,8 +196,8 @@ def test_changed_code_puts_its_stages_out_of_date(folder, monkeypatch, tmp_path,
 
 def test_a_new_speaker_or_file_is_all_that_is_extracted(folder, monkeypatch):
     table = Path(shutil.copytree(folder / "corpus", "corpus"), "corpus.csv")
-    rows, opened, read = read_table(table), [], extraction.read_utterance
-    monkeypatch.setattr(extraction, "read_utterance", lambda own, corpus: opened.append(own.file) or read(own, corpus))
+    rows, opened, read = read_table(table), [], reading.read_utterance
+    monkeypatch.setattr(reading, "read_utterance", lambda own, corpus: opened.append(own.file) or read(own, corpus))
     build("tables/table2.csv", corpus=write_table(table, [row for row in rows if row["speaker"] != "b"]))
     opened.clear()
     write("corpus/000.wav", word("neutral", "a", "oh"))

@@ -8,7 +8,7 @@ VECTORS = "results/features/{set}/{audio}/{key}/{shard}.{suffix}"
 
 
 rule voiced:
-    """Where the speech is in each utterance, with its energy and pitch."""
+    """The speech of each utterance, cut out and cleaned, with its energy and pitch."""
     output:
         VOICED,
     log:
@@ -49,7 +49,7 @@ rule frames:
     message:
         "Extracting frames ({wildcards.audio})"
     shell:
-        "{VOCALSIFT} features {output[0]:q} --threads {threads} --log {log:q}"
+        "{VOCALSIFT} frames {output[0]:q} --threads {threads} --log {log:q}"
 
 
 rule vectors:
@@ -75,4 +75,4 @@ rule vectors:
     message:
         "Extracting {wildcards.set} ({wildcards.audio})"
     shell:
-        "{VOCALSIFT} features {output[0]:q} --threads {threads} --log {log:q}"
+        "{VOCALSIFT} vectors {output[0]:q} --threads {threads} --log {log:q}"

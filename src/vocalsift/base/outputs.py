@@ -85,7 +85,7 @@ def set_aside(path: Path) -> Path:
 
 
 def claim(path: Path, inputs: Iterable[Path], *, force: bool, announce: Callable[[str], None]) -> Outputs:
-    """Before a command starts its work, refuse an output that would take the place of an input or of the user's file."""
+    """Before a command starts its work, refuse an output that would replace an input or a file of the user's."""
     outputs = Outputs(path.parent, announce)
     if path.is_dir():
         raise Refusal(f"{shown(path)} is a folder. Name a file to write.")

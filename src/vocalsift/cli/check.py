@@ -40,7 +40,7 @@ class Named(NamedTuple):
         return {key: value for key, value in self._asdict().items() if value}
 
     def settings(self) -> Settings:
-        """Return the settings that read it: those of ./config.yaml if that names it too, by its path or among corpora."""
+        """Return the settings that read it: those of ./config.yaml if that names it too, alone or among corpora."""
         own = load_settings([CONFIG])
         if self.path is None or _is_same(own.corpus.path, self.path):
             return load_settings([CONFIG], {"corpus": self.options})

@@ -82,7 +82,7 @@ class Experiment:
 
     @cached_property
     def enrolment(self) -> BoolArray:
-        """Which utterances are their speaker's first neutral takes. A system hears them first, and is not tested on them."""
+        """Each speaker's first neutral takes, which a system that enrols hears first and is not tested on."""
         return enrolment_takes(self.corpus, self.system.adaptation.settings.enrol)
 
     @cached_property

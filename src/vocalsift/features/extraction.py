@@ -1,22 +1,22 @@
 """A corpus's features as results in the cache, shard by shard."""
 
+import itertools
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from vocalsift.audio.signals import Audio, naming, read_audio, read_segments
 from vocalsift.base.arrays import FloatArray
 from vocalsift.base.cache import Cache, Result
-from vocalsift.base.errors import Refusal
-from vocalsift.base.files import digest, is_unchanged
+from vocalsift.base.files import digest
 from vocalsift.base.parallel import Workers
 from vocalsift.corpus.table import Corpus
+from vocalsift.features.reading import signal_readers
 from vocalsift.features.sets import FeatureSet
 from vocalsift.features.store import Store, write_arrays, write_vectors
 from vocalsift.settings.part import Part
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 # A thread takes utterances until it has this many, or this much audio.
 BATCH_SIZE, BATCH_SECONDS = 16, 60
 
-Batch = list[tuple[str, "Signal"]]  # utterances' ids and signals
+Input = TypeVar("Input")
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,22 +86,38 @@ class _ShardResult(Result[Path]):
         return path
 
     @abstractmethod
-    def _extractor(self, cache: Cache) -> Callable[[Batch], list[FloatArray]]: ...
+    def _extracted(self, table: pd.DataFrame, cache: Cache) -> Iterator[tuple[str, FloatArray]]:
+        """Yield the id and the array of each utterance in `table`."""
 
     def _arrays(self, cache: Cache) -> Iterator[tuple[str, FloatArray]]:
         earlier = Store((cache.folder / self.path.parent).glob(f"{'[0-9a-f]' * 16}{self.suffix}"))
         is_known = np.array([digest in earlier for digest in self.shard.table["id"]])
         for known in self.shard.table["id"][is_known]:
             yield known, earlier[known]
-        extract = self._extractor(cache)
-
-        def work(readers: list[tuple[str, Callable[[], "Signal"]]]) -> list[tuple[str, FloatArray]]:
-            batch = [(digest, read()) for digest, read in readers]
-            return [(digest, array) for (digest, _), array in zip(batch, extract(batch), strict=True)]
-
         missing = self.shard.table[~is_known]
-        done = Workers(cache.workers.threads).map(work, _batches(missing, self.shard.corpus), "batches")
-        yield from cache.workers.counting((pair for batch in done for pair in batch), len(missing), "utterances")
+        yield from cache.workers.counting(self._extracted(missing, cache), len(missing), "utterances")
+
+
+def _in_batches(
+    readers: Iterable[tuple[Any, Callable[[], Input]]], extract: Callable[[list[Input]], list[FloatArray]], threads: int
+) -> Iterator[tuple[str, FloatArray]]:
+    """Let threads read and extract a few utterances at a time. `readers` pairs each row with what reads its input."""
+
+    def batches() -> Iterator[dict[str, Callable[[], Input]]]:
+        batch, seconds = {}, 0.0
+        for utterance, read in readers:
+            batch[utterance.id] = read
+            seconds += utterance.seconds
+            if len(batch) == BATCH_SIZE or seconds >= BATCH_SECONDS:
+                yield batch
+                batch, seconds = {}, 0.0
+        if batch:
+            yield batch
+
+    def work(batch: dict[str, Callable[[], Input]]) -> list[tuple[str, FloatArray]]:
+        return list(zip(batch, extract([read() for read in batch.values()]), strict=True))
+
+    return itertools.chain.from_iterable(Workers(threads).map(work, batches(), "batches"))
 
 
 class _Analysis(Part):
@@ -110,7 +126,7 @@ class _Analysis(Part):
 
 @dataclass(frozen=True, eq=False)
 class Voiced(_ShardResult):
-    """Where the speech is in each utterance, with its energy and pitch."""
+    """The speech of each utterance, cut out and cleaned, with its energy and pitch."""
 
     stage = "voiced"
     name = "clean"
@@ -120,11 +136,15 @@ class Voiced(_ShardResult):
     def parts(self) -> Sequence[Part]:
         return [self.analysis]
 
-    def _extractor(self, cache: Cache) -> Callable[[Batch], list[FloatArray]]:
-        from vocalsift.features.hearing import analyse
+    def _extracted(self, table: pd.DataFrame, cache: Cache) -> Iterator[tuple[str, FloatArray]]:
+        from vocalsift.features.hearing import packed
 
-        rate, options = self.shard.corpus.rate, self.analysis.settings.voicing
-        return lambda batch: [analyse(signal, rate, options).to_array() for _, signal in batch]
+        corpus, options = self.shard.corpus, self.analysis.settings.voicing
+
+        def pack(signals: list["Signal"]) -> list[FloatArray]:
+            return [packed(signal, corpus.rate, options) for signal in signals]
+
+        return _in_batches(signal_readers(table, corpus), pack, cache.workers.threads)
 
     def write(self, path: Path, cache: Cache) -> None:
         write_arrays(path, self._arrays(cache))
@@ -159,19 +179,23 @@ class Features(_ShardResult):
         """Degraded audio is analysed in the same job, since nothing else would use that analysis."""
         return [voiced(self.shard, self.feature_set)] if self.hearing.condition is None else []
 
-    def _extractor(self, cache: Cache) -> Callable[[Batch], list[FloatArray]]:
-        from vocalsift.features.hearing import cut_out, hear
-        from vocalsift.features.speech import Speech
+    def _extracted(self, table: pd.DataFrame, cache: Cache) -> Iterator[tuple[str, FloatArray]]:
+        from vocalsift.features.hearing import hear, unpacked
 
-        analyses = Store(map(cache.load, self.inputs))
-        rate, condition, peak = self.shard.corpus.rate, self.hearing.condition, self.hearing.peak
+        corpus, condition, peak = self.shard.corpus, self.hearing.condition, self.hearing.peak
+        voiced = Store(map(cache.load, self.inputs))
 
-        def heard(digest: str, signal: "Signal") -> "Heard":
-            if condition is None:
-                return cut_out(signal, rate, Speech.from_array(analyses[digest]), peak)
-            return hear(condition.apply(signal[:], rate), rate, self.feature_set.settings.voicing, peak)
+        def clean(digest: str) -> "Heard":
+            return unpacked(voiced[digest], corpus.rate, peak)
 
-        return lambda batch: self.feature_set.extract_all([heard(digest, signal) for digest, signal in batch])
+        def degraded(condition: "Condition", read: Callable[[], "Signal"]) -> "Heard":
+            return hear(condition.apply(read()[:], corpus.rate), corpus.rate, self.feature_set.settings.voicing, peak)
+
+        if condition is None:
+            readers = ((row, partial(clean, row.id)) for row in table[["id", "seconds"]].itertuples())
+        else:
+            readers = ((row, partial(degraded, condition, read)) for row, read in signal_readers(table, corpus))
+        return _in_batches(readers, self.feature_set.extract_all, cache.workers.threads)
 
     def write(self, path: Path, cache: Cache) -> None:
         if self.suffix == ".parquet":
@@ -183,51 +207,3 @@ class Features(_ShardResult):
 def voiced(shard: Shard, feature_set: FeatureSet) -> Voiced:
     """Return the analysis that `feature_set` starts from."""
     return Voiced(shard, _Analysis(settings=feature_set.settings))
-
-
-def read_utterance(utterance: Any, corpus: Corpus) -> "Signal":
-    """Return the signal of one row of the corpus's table."""
-    return _checked(utterance, partial(read_audio, utterance.path, corpus.rate, *_span(utterance), corpus.band))
-
-
-def _span(utterance: Any) -> tuple[float | None, float | None]:
-    return None if pd.isna(utterance.start) else utterance.start, None if pd.isna(utterance.end) else utterance.end
-
-
-def _checked(utterance: Any, read: Callable[[], Audio]) -> "Signal":
-    with naming(utterance.file):
-        signal = read().signal
-        if not is_unchanged(utterance.path, utterance.signature):
-            raise Refusal("it changed during the run. Run the same command again.")
-    return signal
-
-
-def _batches(table: pd.DataFrame, corpus: Corpus) -> Iterator[list[tuple[str, Callable[[], "Signal"]]]]:
-    batch: list[tuple[str, Callable[[], Signal]]] = []
-    seconds = 0.0
-    for utterance, read in _readers(table, corpus):
-        batch.append((utterance.id, read))
-        seconds += utterance.seconds
-        if len(batch) == BATCH_SIZE or seconds >= BATCH_SECONDS:
-            yield batch
-            batch, seconds = [], 0.0
-    if batch:
-        yield batch
-
-
-def _readers(table: pd.DataFrame, corpus: Corpus) -> Iterator[tuple[Any, Callable[[], "Signal"]]]:
-    """A whole file is left for a thread to decode. The segments of a long one are decoded here, in one pass."""
-    by_path: dict[str, list[Any]] = {}
-    for utterance in table[["id", "file", "path", "start", "end", "signature", "seconds"]].itertuples():
-        by_path.setdefault(str(utterance.path), []).append(utterance)
-    for path, utterances in by_path.items():
-        if len(utterances) == 1:
-            yield utterances[0], partial(read_utterance, utterances[0], corpus)
-            continue
-        segments = read_segments(path, [_span(utterance) for utterance in utterances], corpus.rate, corpus.band)
-        for utterance in utterances:
-            yield utterance, partial(_itself, _checked(utterance, segments.__next__))
-
-
-def _itself(signal: "Signal") -> "Signal":
-    return signal

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
+from vocalsift.base.arrays import FloatArray
 from vocalsift.features.framing import Signal
 from vocalsift.features.speech import Speech, find_speech, isolate
 from vocalsift.features.voicing import Voicing
@@ -37,3 +40,22 @@ def cut_out(signal: Signal, rate: int, speech: Speech, peak: float | None = None
 
 def hear(signal: Signal, rate: int, options: VoicingOptions, peak: float | None = None) -> Heard:
     return cut_out(signal, rate, analyse(signal, rate, options), peak)
+
+
+def packed(signal: Signal, rate: int, options: VoicingOptions) -> FloatArray:
+    """Return the analysis and the speech that it cuts out as one array, so that nothing need decode the audio again."""
+    speech = analyse(signal, rate, options)
+    analysis = speech.to_array()
+    return np.concatenate([[len(analysis)], analysis, cut_out(signal, rate, speech).signal[:]], dtype=np.float32)
+
+
+def analysis_in(array: FloatArray) -> Speech:
+    return Speech.from_array(array[1 : 1 + int(array[0])])
+
+
+def unpacked(array: FloatArray, rate: int, peak: float | None) -> Heard:
+    speech = analysis_in(array)
+    gain = gain_for(speech, peak)
+    return Heard(
+        array[1 + int(array[0]) :] * np.float32(gain), rate, speech.voicing.amplified(gain), speech.first_frame
+    )

@@ -40,7 +40,7 @@ class FeatureSet(Part, ABC):
 
     @staticmethod
     def enrolment_shares() -> float | FloatArray:
-        """Return how much of a speaker's neutral mean `enrol` subtracts. All of it would hold the takes' accidents too."""
+        """Return how much of a speaker's neutral mean `enrol` subtracts. The rest is the takes' own accidents."""
         return 0.5
 
     def extract_all(self, batch: Sequence["Heard"]) -> list[FloatArray]:

@@ -88,5 +88,6 @@ def refuse_to_replace(inputs: Iterable[str | Path], products: Iterable[Path]) ->
     outputs = {path.resolve(): path for path in products}
     if clashes := [outputs[found] for path in inputs if (found := Path(path).resolve()) in outputs]:
         raise Refusal(
-            f"{clashes[0]} is one of your inputs, and vocalsift writes a result of that name. Move it, or work in another folder."
+            f"{clashes[0]} is one of your inputs, and vocalsift writes a result of that name. "
+            "Move it, or work in another folder."
         )

@@ -56,5 +56,6 @@ def refuse_to_work_inside(settings: Settings, found: Listing) -> None:
     for name, source in (settings.corpora or {"": settings.corpus}).items():
         if name in searched and source.path and Path.cwd().is_relative_to(Path(source.path).expanduser().resolve()):
             raise Refusal(
-                "This folder is part of the corpus, and nothing is written into a corpus. Work in a new folder beside it."
+                "This folder is part of the corpus, and nothing is written into a corpus. "
+                "Work in a new folder beside it."
             )

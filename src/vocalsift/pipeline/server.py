@@ -18,11 +18,12 @@ from pathlib import Path
 
 from vocalsift.base.threads import use_one_blas_thread
 
-# What each step will import. That is done before its first job, and so only if the run has one.
+# What each step will import. It is loaded once a second job of the step shows that this will pay.
 FITTING = ("vocalsift.models.hmm", "vocalsift.selection.search", "vocalsift.selection.trimming", "scipy.linalg")
 IMPORTS = {
     "voiced": ("vocalsift.features.hearing",),
-    "features": ("vocalsift.features.frames", "vocalsift.features.utterance", "vocalsift.features.acoustic"),
+    "frames": ("vocalsift.features.frames",),
+    "vectors": ("vocalsift.features.utterance", "vocalsift.features.acoustic"),
     "selection": FITTING,
     "scores": FITTING,
     "model": FITTING,
@@ -48,6 +49,7 @@ def serve(listener: socket.socket) -> None:
 
     _prepare("voiced")
     record = plan = None
+    seen: set[str] = set()
     with selectors.DefaultSelector() as selector:
         for source in (listener, sys.stdin):
             selector.register(source, selectors.EVENT_READ)
@@ -61,7 +63,9 @@ def serve(listener: socket.socket) -> None:
                         plan = record.plan()
                     except Refusal:  # each job will meet it again, and report it
                         plan = None
-                _prepare(job.step)
+                if job.step in seen:
+                    _prepare(job.step)
+                seen.add(job.step)
                 if os.fork() == 0:
                     try:
                         listener.close()

@@ -70,13 +70,14 @@ def named_system(name: str, settings: Settings) -> tuple[System, Settings]:
 
 def _variant(original: System, name: str, entry: SystemEntry) -> System:
     learner = _learner(entry)
+    changes = [key for key in entry.model_dump(exclude_unset=True) if key != "like"]
     return System(
         entry.features or original.features,
         learner or original.model,
         selector=None if learner else original.selector,
         augment=original.augment,
         name=name,
-        title=f"Like {entry.like}, with its own {', '.join(key for key in entry.model_dump(exclude_unset=True) if key != 'like') or 'name'}",
+        title=f"Like {entry.like}, with its own {', '.join(changes) or 'name'}",
     )
 
 

@@ -32,7 +32,7 @@ class Hmms(Learner[Arrays]):
         labels = np.unique(training.targets)
 
         def sequences(label: int) -> Iterator[FloatArray]:
-            for data in [training.data, *training.copies]:
+            for data in (training.data, *training.copies):
                 yield from _sequences(data.take(np.flatnonzero(training.targets == label)), components)
 
         variance = pooled_variance(sequence for label in labels for sequence in sequences(label))

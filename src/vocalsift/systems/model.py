@@ -27,7 +27,7 @@ from vocalsift.systems.system import Fit, System
 LONGER_THAN_TRAINING, ALWAYS_ALLOWED_SECONDS = 4, 60
 UNLIKE = (
     "These recordings are unlike those that the model was trained on (another language, room or microphone, perhaps). "
-    "Expect more errors than its score suggests; labelling some of them and running `vocalsift evaluate` tells how many."
+    "Expect more errors than its score suggests; label some and run `vocalsift evaluate` to see how many."
 )
 
 
@@ -152,7 +152,8 @@ class Model:
         settings = self.settings
         if settings.standardise_speakers and count < 2:
             raise Refusal(
-                f"{self._name} standardises each speaker, so it needs two or more reference recordings of them (--reference)."
+                f"{self._name} standardises each speaker, so it needs "
+                "two or more reference recordings of them (--reference)."
             )
         if count < settings.enrol:
             takes = counted(settings.enrol, "neutral recording")

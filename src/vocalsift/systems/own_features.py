@@ -87,8 +87,8 @@ class OwnFeatures(Part):
             problems = corpus.table["file"][pd.Series(rows).duplicated(keep=False).to_numpy()].tolist()
         if problems:
             raise Refusal(
-                f"{self.name} does not have one row each for {counted(len(problems), 'utterance')}: {examples(problems)}. "
-                "Name each file as the corpus does, and give segments their start."
+                f"{self.name} does not have one row each for {counted(len(problems), 'utterance')}: "
+                f"{examples(problems)}. Name each file as the corpus does, and give segments their start."
             )
         return rows
 

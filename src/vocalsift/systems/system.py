@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from vocalsift.systems.own_features import OwnFeatures
 
 FAMILIARITY_FOLDS = 5
-CALIBRATED_ON = 100  # utterances at most
+CALIBRATED_ON = 64  # utterances at most
 
 
 class Fit(NamedTuple):
@@ -89,9 +89,7 @@ class System:
     def _require_matching_parts(self) -> None:
         names = [own.name for own in self.features]
         if self.model.needs and tuple(names) != self.model.needs:
-            raise Refusal(
-                f"{self.name}: the model {self.model.name} works on the features {' and '.join(self.model.needs)} alone."
-            )
+            raise Refusal(f"{self.name}: the model {self.model.name} takes just {' and '.join(self.model.needs)}.")
         if self.uses_frames and not self.model.needs:
             raise Refusal(f"{self.name}: only HMMs work on frames. Choose features with one row for each utterance.")
         if self.augment and not self.extracts_its_features:

@@ -167,9 +167,9 @@ def link_to(recording: str) -> str:
 
 
 def _clip(utterance: Any, analysis: FloatArray, f0_range: tuple[float, float]) -> Clip:
-    from vocalsift.features.speech import Speech
+    from vocalsift.features.hearing import analysis_in
 
-    voicing = Speech.from_array(analysis).voicing
+    voicing = analysis_in(analysis).voicing
     lowest, highest = np.log(f0_range)
     pitch = (np.log(np.maximum(voicing.f0, 1)) - lowest) / (highest - lowest)
     energy = 1 + (voicing.decibels - voicing.decibels.max()) / ENERGY_RANGE_DB

@@ -10,7 +10,7 @@ from vocalsift.base.spreadsheets import label_columns
 from vocalsift.corpus.table import Corpus
 from vocalsift.evaluation.splits import Split, column
 from vocalsift.evaluation.study import Study
-from vocalsift.features.extraction import read_utterance
+from vocalsift.features.reading import read_utterance
 from vocalsift.features.sets import FeatureSet, Frames
 from vocalsift.report.definitions import Draft, FigureDefinition, TableDefinition, draft
 from vocalsift.report.figures import utterance as figures

@@ -11,7 +11,7 @@ report: .venv/.has-base
 	$(BIN)/snakemake --cores 8
 
 test: .venv/.has-test
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --durations 15
 
 lint: .venv/.has-lint
 	$(BIN)/ruff check .

@@ -5,11 +5,12 @@ channels:
   - nodefaults
 dependencies:
   - python=3.13
+  - beautifulsoup4>=4.10
   - click>=8.2
   - filelock>=3.13
   - jinja2>=3.1
   - matplotlib-base>=3.9
-  - numba>=0.61
+  - numba>=0.68,<0.69
   - numpy>=2.0
   - pandas>=2.2
   - pyarrow>=16
@@ -19,9 +20,14 @@ dependencies:
   - scikit-learn>=1.6
   - scipy>=1.13
   - soxr-python>=0.5
+  - threadpoolctl>=3.5
   - tqdm>=4.66
   - pip
-  # conda-forge has neither of these.
+  # These come from PyPI.
   - pip:
+      - av>=14
+      - praatio>=6.1
+      - pympi-ling>=1.70.2
+      - python-calamine>=0.12
       - python_speech_features>=0.6
       - snakemake>=9.27,<10

@@ -1,5 +1,6 @@
 """One run of the workflow: its start, when the corpus is checked and the jobs are planned, and its end."""
 
+import gc
 import os
 import sys
 import uuid
@@ -37,6 +38,7 @@ class Run:
         with self.ending_at_a_refusal():
             # A job on a cluster reads the Snakefile again, and takes over what the run has found.
             self._plan = self._checked_plan(overrides) if workflow.is_main_process else Record.read().plan()
+        gc.freeze()  # the libraries' objects are no garbage, and searching them costs half a second at exit
 
     @property
     def plan(self) -> Plan:
@@ -90,6 +92,9 @@ class Run:
         say(describe(study.corpus), *(f"Warning: {warning}" for warning in study.design_warnings))
         if self._progress:
             self._progress.is_running = True
+        if self.workflow.local_exec:
+            # It spares a cluster's queue. Here its timer would only keep every run from ending for a second.
+            self.workflow.scheduler.job_rate_limiter = None
 
     def _finish(self) -> None:
         if self._progress:

@@ -1,6 +1,7 @@
 """One hidden Markov model for each label, on a family of frame components or on a selected subset."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,8 @@ from vocalsift.models.hmm_parameters import Parameters
 from vocalsift.systems.dataset import Dataset
 from vocalsift.systems.parts import Learner
 from vocalsift.systems.training import Training
+
+KEPT_BYTES = 64 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +34,24 @@ class Hmms(Learner[Arrays]):
         components = np.r_[SPANS[self.family]] if self.family else selection["components"]
         labels = np.unique(training.targets)
 
-        def sequences(label: int) -> Iterator[FloatArray]:
+        def read(label: int) -> Iterator[FloatArray]:
             for data in (training.data, *training.copies):
                 yield from _sequences(data.take(np.flatnonzero(training.targets == label)), components)
+
+        kept: dict[int, list[FloatArray]] = {}
+
+        def sequences(label: int) -> Iterable[FloatArray]:
+            """Both the variance and the model need them, so they are kept while that takes little memory."""
+            if label not in kept:
+                room, reading = KEPT_BYTES // len(labels), read(label)
+                first = []
+                while room > 0 and (sequence := next(reading, None)) is not None:
+                    first.append(sequence)
+                    room -= sequence.nbytes
+                if room <= 0:
+                    return itertools.chain(first, reading)
+                kept[label] = first
+            return kept[label]
 
         variance = pooled_variance(sequence for label in labels for sequence in sequences(label))
         models = [

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from vocalsift.features.contours import FALLING, FLAT, PLATEAU, RISING, contour_parts
 from vocalsift.report.figures.canvas import new_figure, plot_series, rendered
@@ -23,4 +24,4 @@ def draw():
     return figure
 
 
-Path(__file__).with_name("contour.png").write_bytes(rendered(draw, Table("", [], []), ["png"])[0])
+Path(__file__).with_name("contour.png").write_bytes(rendered(draw, Table("", pd.DataFrame()), ["png"])[0])

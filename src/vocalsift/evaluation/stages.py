@@ -1,7 +1,7 @@
 """The two stages of an experiment, selection and scoring, as results in the cache."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -10,6 +10,7 @@ import numpy as np
 
 from vocalsift.base.arrays import Arrays, nest, unnest
 from vocalsift.base.cache import Cache, Result
+from vocalsift.base.parallel import Workers
 from vocalsift.evaluation.datasets import KEPT_BYTES, adapted, plain_dataset
 from vocalsift.evaluation.experiment import Datasets, Experiment, Outcome
 from vocalsift.evaluation.predictions import Predictions
@@ -19,6 +20,8 @@ from vocalsift.settings.part import Part
 from vocalsift.systems.training import Training
 
 FITTING_CODE = ("base", "kernels", "features", "selection", "models", "systems", "evaluation")
+# A fit of this many utterances can take 400 MB, so more cores must not mean more of them side by side.
+MANY_UTTERANCES, FOLDS_AT_ONCE = 5000, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +83,11 @@ class _Stage:
     def data(self) -> object:
         return self.features
 
+    def _workers(self, cache: Cache) -> Workers:
+        if len(self.experiment.corpus.table) > MANY_UTTERANCES:
+            return replace(cache.workers, threads=min(cache.workers.threads, FOLDS_AT_ONCE))
+        return cache.workers
+
 
 class Selection(_Stage, Result[list[Arrays]]):
     """What the system's selector chooses in each fold, from that fold's training data."""
@@ -99,7 +107,7 @@ class Selection(_Stage, Result[list[Arrays]]):
         selector = self.experiment.system.selector
         assert selector is not None
         arrays: dict[str, Any] = {}
-        for fold, selection in enumerate(selector.select(self.features.trainings(cache), cache.workers)):
+        for fold, selection in enumerate(selector.select(self.features.trainings(cache), self._workers(cache))):
             arrays |= nest(str(fold), selection)
         with path.open("wb") as file:
             np.savez(file, **arrays)
@@ -142,7 +150,9 @@ class Scores(_Stage, Result[Predictions]):
         def run(fold: tuple[Any, Training, Arrays]) -> list[Outcome]:
             return list(experiment.outcomes(*fold, datasets))
 
-        Predictions.of(experiment.corpus, experiment.target, list(cache.workers.map(run, folds, "folds"))).save(path)
+        Predictions.of(experiment.corpus, experiment.target, list(self._workers(cache).map(run, folds, "folds"))).save(
+            path
+        )
 
     def _selections(self, cache: Cache) -> Iterable[Arrays]:
         n_folds = len(self.experiment.folds)

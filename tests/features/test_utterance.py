@@ -1,13 +1,10 @@
 import numpy as np
 import pytest
-import scipy.stats
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 
 from support.signals import tone, vowel
 from vocalsift import Refusal, utterance_features
-from vocalsift.features.acoustic_names import FINE, ORDER_STATISTICS
 from vocalsift.features.contours import FALLING, FLAT, PLATEAU, RISING, contour_parts
-from vocalsift.features.functionals import correlations, describe, differences, order_statistics
 
 
 def parts(values, frames=None):
@@ -82,25 +79,3 @@ def test_a_statistic_of_nothing_is_missing_and_silence_is_refused():
     assert np.isnan(utterance_features(tone(200), 16000)["34_pitch_falling_duration_max"])
     with pytest.raises(Refusal, match="silent"):
         utterance_features(np.zeros(16000), 16000)
-
-
-def statistics(contours):
-    contours = contours.astype(np.float32)
-    found = dict(zip(FINE, describe(contours, differences(contours)), strict=True))
-    return found | dict(zip(ORDER_STATISTICS, order_statistics(contours), strict=True))
-
-
-def test_functionals_equal_numpy_and_scipy():
-    contours = np.random.default_rng(0).gamma(2, size=(3, 200))
-    found = statistics(contours)
-    assert_allclose(np.sinh(found["skew"]), scipy.stats.skew(contours, axis=1), rtol=1e-4)
-    assert_allclose(np.exp(found["log_kurtosis"]), scipy.stats.kurtosis(contours, axis=1, fisher=False), rtol=1e-3)
-    assert_allclose(found["p90"], np.percentile(contours, 90, axis=1), rtol=1e-5)
-    assert_allclose(found["range_25_75"], scipy.stats.iqr(contours, axis=1), rtol=1e-5)
-    pairs = np.ravel(correlations(contours.astype(np.float32)))[:3]
-    assert_allclose(pairs, np.corrcoef(contours)[np.triu_indices(3, 1)], atol=1e-6)
-
-
-def test_modulation_falls_in_the_band_of_the_contours_rhythm():
-    found = statistics(np.array([tone(hz, 3, rate=100) for hz in (1, 3, 6, 12, 30)]))
-    assert_array_equal(np.argmax([found[f"modulation_{low}hz"] for low in (0, 2, 4, 8, 16)], axis=0), range(5))

@@ -15,6 +15,7 @@ from vocalsift.settings import Settings
 
 THREE = ["emodb4", "ravdess12", "nemo"]
 FOUR_EMOTIONS = ["angry", "happy", "neutral", "sad"]
+NEMO_LABELS = {"angry": "anger", "happy": "happiness", "sad": "sadness"}
 OURS = ["acoustic", *(["encoder"] if find_spec("transformers") else [])]
 _SCRATCH = tempfile.TemporaryDirectory()
 CACHE = Cache(Path(os.environ.get("VOCALSIFT_BENCHMARK_CACHE", _SCRATCH.name)), Workers(available_cores()))
@@ -25,7 +26,10 @@ def corpus(*names, labels=None):
     """Return one corpus, or several together."""
     paths = {name: inputs.CORPORA / name for name in names}
     source = {"corpora": paths} if len(names) > 1 else {"path": paths[names[0]]}
-    return vocalsift.read_corpus(**source, labels=labels and list(labels), cache=CACHE.folder)
+    # Synonyms are merged only between corpora, so nEMO alone keeps its own names.
+    own_names = NEMO_LABELS if names == ("nemo",) else {}
+    labels = labels and [own_names.get(label, label) for label in labels]
+    return vocalsift.read_corpus(**source, labels=labels, cache=CACHE.folder)
 
 
 def study(*names, labels=None, **settings):

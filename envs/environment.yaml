@@ -11,10 +11,10 @@ dependencies:
   - jinja2>=3.1
   - matplotlib-base>=3.9
   - numba>=0.68,<0.69
-  - numpy>=2.0
-  - pandas>=2.2
+  - numpy>=2.2
+  - pandas>=2.2.3
   - pyarrow>=16
-  - pydantic>=2.8
+  - pydantic>=2.11
   - pysoundfile>=0.13
   - pyyaml>=6
   - scikit-learn>=1.6

@@ -108,11 +108,11 @@ def test_a_take_with_two_labels_is_skipped_and_refused_if_over_a_hundredth(gain)
 
 
 def test_a_take_in_two_corpora_counts_once_and_a_corpus_cannot_vanish():
-    first = [replace(one, corpus="a") for one in takes()[:8]]
-    second = [replace(one, corpus="b") for one in takes()[6:]]
+    first = [replace(one, corpus="a", file=f"a/{one.file}") for one in takes()[:8]]
+    second = [replace(one, corpus="b", file=f"b/{one.file}") for one in takes()[6:]]
     corpus = check(first + second)
     assert (corpus.name, corpus.table["corpus"].tolist()) == ("a + b", ["a"] * 8 + ["b"] * 4)
-    assert corpus.skipped[0] == ("006.wav of b", "a duplicate: the same samples as 006.wav of a")
+    assert corpus.skipped[0] == ("b/006.wav", "a duplicate: the same samples as a/006.wav")
     with pytest.raises(Refusal, match="b: every recording of this corpus is skipped"):
         check(first + second[:2])
 

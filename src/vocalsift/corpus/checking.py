@@ -93,7 +93,7 @@ def check_corpus(
 
 def _usable_takes(utterances: list[Utterance], found: Listing, findings: Findings) -> list[Take]:
     """Leave out the empty utterances, the repeats, and the takes whose copies disagree on the target."""
-    findings.skipped += [(_title(one), why) for one in utterances if (why := one.sound.extent.emptiness)]
+    findings.skipped += [(one.recording.title, why) for one in utterances if (why := one.sound.extent.emptiness)]
     usable = []
     disputed = []
     for take in find_takes([one for one in utterances if not one.sound.extent.emptiness]):
@@ -102,10 +102,10 @@ def _usable_takes(utterances: list[Utterance], found: Listing, findings: Finding
         if len(values) > 1:
             disputed.append(members)
             reason = f"one take with different labels: {_labelled(members)}"
-            findings.skipped += [(_title(one), reason) for one in members]
+            findings.skipped += [(one.recording.title, reason) for one in members]
         else:
             usable.append(take)
-            findings.skipped += [(_title(one), _repeat_reason(one, take.best)) for one in take.repeats]
+            findings.skipped += [(one.recording.title, _repeat_reason(one, take.best)) for one in take.repeats]
 
     sizes = Counter(one.recording.corpus for one in utterances)
     losses = Counter(one.recording.corpus for members in disputed for one in members)
@@ -116,20 +116,15 @@ def _usable_takes(utterances: list[Utterance], found: Listing, findings: Finding
     return usable
 
 
-def _title(utterance: Utterance) -> str:
-    recording = utterance.recording
-    return f"{recording.title} of {recording.corpus}" if recording.corpus else recording.title
-
-
 def _labelled(copies: list[Utterance]) -> str:
     by_label = {one.recording.label: one for one in reversed(copies)}
-    return " and ".join(f"{_title(one)} is {label}" for label, one in sorted(by_label.items()))
+    return " and ".join(f"{one.recording.title} is {label}" for label, one in sorted(by_label.items()))
 
 
 def _repeat_reason(repeat: Utterance, best: Utterance) -> str:
     if repeat.sound.id == best.sound.id:
-        return f"a duplicate: the same samples as {_title(best)}"
-    return f"a copy: the same take as {_title(best)}"
+        return f"a duplicate: the same samples as {best.recording.title}"
+    return f"a copy: the same take as {best.recording.title}"
 
 
 def _row_order(recording: Recording) -> tuple[str, str, str, str, float]:

@@ -18,7 +18,7 @@ def shared_labels(labels: Mapping[str, set[str]]) -> list[str]:
 
 def pooled(parts: Mapping[str, Listing]) -> Listing:
     first = next(iter(parts.values()))
-    formats = ", ".join(dict.fromkeys(part.format for part in parts.values()))
+    formats = ", ".join(dict.fromkeys(parts[name].format for name in sorted(parts)))
     found = Listing(formats, target=first.target, numeric=first.numeric, labels=first.labels)
     columns = [column for part in parts.values() if part.recordings for column in part.recordings[0].others]
     blank = dict.fromkeys((column for column in columns if column != found.target), "")

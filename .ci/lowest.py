@@ -1,4 +1,4 @@
-"""lowest.py PYPROJECT [EXTRA ...]: pin each requirement of those extras, or of the base and slurm, to its lower bound."""
+"""lowest.py PYPROJECT [EXTRA ...]: pin each requirement of those extras, or of base and slurm, to its lower bound."""
 
 import re
 import sys

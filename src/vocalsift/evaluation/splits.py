@@ -104,9 +104,13 @@ def replicas(corpus: Corpus) -> np.ndarray:
 
 
 class GroupSplit(Split, ABC):
-    """Leaves out one group at a time, or a share of them where there are many."""
+    """Leaves out one value of the column `blocks` at a time, or a share of them where there are many."""
 
     reads = ("folds.max_groups", "folds.n_folds")
+
+    def _folds(self, corpus: Corpus) -> Iterator[Fold]:
+        require_several(groups := column(corpus, self.blocks), self.blocks)
+        return self._leaving_out(groups, everything(corpus))
 
     def _leaving_out(self, groups: np.ndarray, used: BoolArray) -> Iterator[Fold]:
         are_many = len(np.unique(groups[used])) > self.settings.folds.max_groups
@@ -118,19 +122,11 @@ class SpeakerIndependent(GroupSplit):
     description = "speakers unseen"
     new_speakers = True
 
-    def _folds(self, corpus: Corpus) -> Iterator[Fold]:
-        require_several(speakers := column(corpus, "speaker"), "speaker")
-        return self._leaving_out(speakers, everything(corpus))
-
 
 class TextIndependent(GroupSplit):
     name = "text-independent"
     description = "texts unseen, speakers seen"
     blocks = "text"
-
-    def _folds(self, corpus: Corpus) -> Iterator[Fold]:
-        require_several(texts := column(corpus, "text"), "text")
-        return self._leaving_out(texts, everything(corpus))
 
 
 class RoundRobin(Split):

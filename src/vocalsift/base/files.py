@@ -88,9 +88,5 @@ def write_text(path: str | Path, text: str) -> None:
     write_bytes(path, text.encode())
 
 
-def write_json(path: str | Path, value: Any) -> None:
-    write_text(path, json.dumps(value, indent=1, ensure_ascii=False) + "\n")
-
-
 def read_json(path: str | Path) -> Any:
     return json.loads(Path(path).read_bytes())

@@ -1,6 +1,7 @@
 """A corpus on its way from a reader to the check: one table of text, and what has been found out about it."""
 
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from typing import Any, NamedTuple, Self
@@ -28,9 +29,9 @@ class Skip(NamedTuple):
     path: str = ""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Listing:
-    """`table` has a row for each utterance. No method changes a listing: each returns a new one."""
+    """`table` has a row for each utterance. The steps of reading and checking change a listing in place."""
 
     table: pd.DataFrame
     format: str
@@ -100,7 +101,71 @@ class Listing:
                 return candidate
         raise no_such_column(setting, name, columns)
 
+    def keeping(self, mask: Mask) -> Self:
+        """Return a copy with only the rows of `mask`."""
+        listing = replace(self, **{name: copy(value) for name, value in vars(self).items() if name != "table"})
+        listing.keep(mask)
+        return listing
+
+    def __contains__(self, column: object) -> bool:
+        return column in self.table
+
+    def __getitem__(self, column: str) -> pd.Series:
+        """Return a column, or empty text if there is none."""
+        return self.table[column] if column in self else self._for_each_row("")
+
+    def _for_each_row(self, values: Any) -> pd.Series:
+        return pd.Series(values, self.table.index, dtype=object)
+
     # Changes
+
+    def __setitem__(self, column: str, values: Any) -> None:
+        """Set a column to one value, or to one for each row."""
+        self.table = self.table.copy(deep=False)  # it may be a view of another listing's
+        self.table[column] = self._for_each_row(values)
+
+    def add_cells(self, cells: Any, chosen: Roles) -> None:
+        """Add a row of `cells` to each row. The columns that play a role get its name."""
+        cells = text_table(cells)
+        for typed, name in final_names(cells, chosen).items():
+            self[name], self.typed[typed] = cells[typed].tolist(), name
+
+    def change(self, column: str, function: Callable[[str], str]) -> None:
+        """Replace each cell of a column, if there is one, calling `function` once for each distinct value."""
+        if column in self:
+            self[column] = list(map(cache(function), self[column].tolist()))
+
+    def keep(self, mask: Mask) -> None:
+        self.table = self.table[np.asarray(mask, bool)]
+
+    def skip(self, mask: Mask, reason: Any, detail: Any = "") -> None:
+        """Leave out and name the rows of `mask`. The reason and detail hold for all, or are one for each row."""
+        mask = np.asarray(mask, bool)
+        reasons, details, rows = self._for_each_row(reason)[mask], self._for_each_row(detail)[mask], self.table[mask]
+        self.skipped += map(Skip, titles(rows), reasons, details, rows["path"])
+        self.keep(~mask)
+
+    def fault(self, mask: Mask, cause: str, remedy: str = "", detail: Any = "") -> None:
+        """Give the rows of `mask` a problem, unless they have one."""
+        problems = self[PROBLEM].to_numpy(copy=True)
+        mask = np.asarray(mask, bool) & pd.isna(problems)
+        found = zip(places(self.table[mask]), self._for_each_row(detail)[mask], strict=True)
+        problems[mask] = [Problem(cause, f"{place} ({own})" if own else place, remedy) for place, own in found]
+        self[PROBLEM] = problems
+
+    def drop_faulty(self, among: Mask = True) -> None:
+        """Leave out the rows that have a problem, which then becomes the listing's."""
+        is_faulty = self[PROBLEM].notna() & among
+        self.problems.extend(self[PROBLEM][is_faulty])
+        self.keep(~is_faulty)
+
+    def note(self, *notes: str) -> None:
+        self.notes = list(dict.fromkeys([*self.notes, *notes]))
+
+    def warn(self, *warnings: str) -> None:
+        self.warnings = list(dict.fromkeys([*self.warnings, *warnings]))
+
+    # The same changes, made to a copy
 
     def assigning(self, /, **columns: Any) -> Self:
         """Set each column to one value, or to one for each row."""
@@ -121,9 +186,6 @@ class Listing:
         if column not in self.table:
             return self
         return self.assigning(**{column: list(map(cache(function), self.table[column].tolist()))})
-
-    def keeping(self, mask: Mask) -> Self:
-        return replace(self, table=self.table[np.asarray(mask, bool)])
 
     def skipping(self, mask: Mask, reason: Any, detail: Any = "") -> Self:
         """Leave out and name the rows of `mask`. The reason and detail hold for all, or are one for each row."""

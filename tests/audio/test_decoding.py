@@ -408,7 +408,7 @@ def test_segments_are_slices_of_the_whole(whole, name, monkeypatch):
     monkeypatch.setattr(ffmpeg, "SAMPLES_PER_BLOCK", 3000)
     for (start, end), segment in zip(SPANS, read_segments(name, SPANS, 16000), strict=True):
         assert_array_equal(segment.signal, expected[round(16000 * (start or 0)) : end and round(16000 * end)])
-        assert_array_equal(segment.signal, read_audio(name, 16000, start, end).signal)
+        assert_array_equal(segment.signal, next(read_segments(name, [(start, end)], 16000)).signal)
 
 
 def test_overlapping_segments_decode_a_file_once(monkeypatch):
@@ -422,11 +422,11 @@ def test_overlapping_segments_decode_a_file_once(monkeypatch):
 
 def test_start_and_end_cut_and_are_checked():
     path = write("a.flac", INTEGERS)
-    assert_array_equal(read_audio(path, start=0.5, end=1.25).signal, SAMPLES[8000:20000])
-    assert_array_equal(read_audio(path, start=1, end=2.4).signal, SAMPLES[16000:])
+    assert_array_equal(next(read_segments(path, [(0.5, 1.25)])).signal, SAMPLES[8000:20000])
+    assert_array_equal(next(read_segments(path, [(1, 2.4)])).signal, SAMPLES[16000:])
     for start, end, cause in [(3, None, "before start"), (1, 5, "before end")]:
         with pytest.raises(Refusal, match=cause):
-            read_audio(path, start=start, end=end)
+            next(read_segments(path, [(start, end)]))
 
 
 def test_a_long_signal_is_spooled_and_slices_alike(monkeypatch):

@@ -135,7 +135,8 @@ def test_the_distance_from_a_participants_mean_leaves_the_phrase_itself_out():
         weight = cloud.weights[others].sum()
         mean = cloud.weights[others] @ cloud.points[others] / (weight + PRIOR_WEIGHT)
         expected.append(np.square(point - mean).sum() - 0.3 * weight / (weight + PRIOR_WEIGHT) ** 2)
-    assert_allclose(cloud.distances(cloud.sums(chosen), 0.3, chosen), expected, atol=1e-5)
+    [sums], _ = cloud.fit(chosen)
+    assert_allclose(cloud.distances(sums, 0.3, chosen), expected, atol=1e-5)
 
 
 def test_an_embedding_has_length_one_and_does_not_depend_on_the_level():

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from vocalsift.audio.copies.fingerprints import BIN_HZ
@@ -38,44 +39,45 @@ def band_levels(power: FloatArray) -> bytes:
     """Return the level of each 100 Hz up to 8 kHz, in dB under full scale, from a spectrum in bins of `BIN_HZ`."""
     bins = round(CELL_HZ / BIN_HZ)
     n_cells = min(len(power) // bins, N_CELLS)
-    cells = power[: n_cells * bins].reshape(n_cells, bins).sum(axis=1) / bins
+    cells = power[: n_cells * bins].reshape(n_cells, bins).mean(axis=1)
     decibels = -10 * np.log10(np.minimum(cells, 1) + 1e-20)
     return decibels.astype(np.uint8).tobytes().ljust(N_CELLS, b"\xff")
 
 
 class Spectra:
-    """The `band_levels` of some recordings, as far as an analysis at `rate` sees them."""
+    """The spectra of some recordings, as far as an analysis at `rate` sees them.
 
-    def __init__(self, levels: list[bytes], rate: int) -> None:
+    `sounds` has a row for each recording, with its `band_levels` and its `peak`.
+    """
+
+    def __init__(self, sounds: pd.DataFrame, rate: int) -> None:
         self.n_cells = rate // 2 // CELL_HZ
-        decibels = -np.frombuffer(b"".join(levels), np.uint8).reshape(-1, N_CELLS)[:, : self.n_cells].astype(np.float32)
+        self.peaks = sounds["peak"].to_numpy()
+        levels = np.frombuffer(b"".join(sounds["band_levels"]), np.uint8).reshape(-1, N_CELLS)
+        decibels = -levels[:, : self.n_cells].astype(np.float32)
         self.loudest_above = np.maximum.accumulate(decibels[:, ::-1], axis=1)[:, ::-1]
         before = sliding_window_view(decibels, FARTHEST_BELOW - NEAREST_BELOW, axis=1).mean(axis=2)
         first = LOWEST_CLIFF_HZ // CELL_HZ
         self.falls = np.zeros_like(decibels)
         self.falls[:, first:] = before[:, first - FARTHEST_BELOW : self.n_cells - FARTHEST_BELOW]
         self.falls[:, first:] -= self.loudest_above[:, first:]
-
-    def cliffs(self) -> IntArray:
-        """Return for each recording the Hz at which its cliff ends, or half the rate if it shows none."""
-        return CELL_HZ * self._first_cells(CLIFF_DB)
+        # For each recording, the Hz at which its cliff ends, or half the rate if it shows none.
+        self.cliffs = CELL_HZ * self._first_cells(CLIFF_DB)
 
     def _first_cells(self, decibels: float) -> IntArray:
         has_fallen = self.falls >= decibels
         return np.where(has_fallen.any(axis=1), has_fallen.argmax(axis=1), self.n_cells)
 
-    def lowest_cliff(self, peaks: FloatArray) -> Cliff | None:
+    def lowest_cliff(self) -> Cliff | None:
         """Return the lowest cliff, if the recordings differ in having it."""
-        cliffs = self.cliffs()
-        narrowest = int(cliffs.argmin())
-        hz = int(cliffs[narrowest])
+        narrowest, hz = int(self.cliffs.argmin()), int(self.cliffs.min())
         if hz == self.n_cells * CELL_HZ:
             return None
         past = min(hz // CELL_HZ + PAST_CELLS, self.n_cells - 1)
         end_there = self.falls[:, past] >= CLEAR_DB
         go_on = ~end_there & (self.loudest_above[:, past] >= self.loudest_above[narrowest, past] + CLEAR_DB)
-        if np.median(peaks) < UNNORMALISED_PEAK:
-            go_on &= peaks < FULL_SCALE
+        if np.median(self.peaks) < UNNORMALISED_PEAK:
+            go_on &= self.peaks < FULL_SCALE
         if go_on.mean() < FEWEST_GOING_ON:
             return None
         edges = self._first_cells(CLEAR_DB)

@@ -19,22 +19,24 @@ class ClippingMeter:
         # A lossy codec turns a flat top at full scale into ripples around it.
         self.highest_ceiling = 1.0 if is_lossy else np.inf
         self.length = 0
-        self.blocks: list[tuple[float, int, int]] = []  # the ceiling of each, and its samples at and just under that
+        self.loudest = 0.0  # the highest ceiling so far
+        self.blocks: list[tuple] = []  # the ceiling of each, and how many samples are at and just under that
 
     def add(self, block: FloatArray) -> None:
-        magnitudes = np.abs(block)
         self.length += len(block)
-        if ceiling := min(float(magnitudes.max(initial=0)), self.highest_ceiling):
-            under = magnitudes[magnitudes < AT_CEILING * ceiling]
+        ceiling = min(float(max(block.max(initial=0), -block.min(initial=0))), self.highest_ceiling)
+        self.loudest = max(self.loudest, ceiling)
+        if ceiling and ceiling >= AT_CEILING * self.loudest:
+            magnitudes = np.abs(block)
+            is_at = magnitudes >= AT_CEILING * ceiling
+            magnitudes[is_at] = -1
             # In a coarsely quantised signal, the next level down may be farther away.
-            n_under = np.count_nonzero(under >= min(UNDER_CEILING * ceiling, under.max(initial=0)))
-            self.blocks.append((ceiling, len(block) - len(under), int(n_under)))
+            is_under = magnitudes >= min(UNDER_CEILING * ceiling, magnitudes.max(initial=0))
+            self.blocks.append((ceiling, np.count_nonzero(is_at), np.count_nonzero(is_under)))
 
     @property
     def share(self) -> float:
-        """Of all samples, those that are clipped."""
-        ceilings, n_at, n_under = np.reshape(self.blocks, (-1, 3)).T
-        is_loudest = ceilings >= AT_CEILING * ceilings.max(initial=0)
-        n_clipped = n_at[is_loudest].sum()
-        is_pile = n_clipped >= max(FEWEST_CLIPPED, 2 * n_under[is_loudest].sum())
-        return float(n_clipped / self.length) if is_pile else 0.0
+        """The share of all samples that are clipped."""
+        ceilings, *counts = np.reshape(self.blocks, (-1, 3)).T
+        n_at, n_under = np.dot(counts, ceilings >= AT_CEILING * self.loudest)
+        return float(n_at / self.length) if n_at >= max(FEWEST_CLIPPED, 2 * n_under) else 0.0

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,14 +27,16 @@ SAMPLES_AT_ONCE = 1 << 18
 
 # The start and the end in seconds. None stands for that of the file.
 Span = tuple[float | None, float | None]
+WHOLE = (None, None)
 
 
 def analysis_rate(lowest_rate: float) -> int:
     return WIDE_RATE if lowest_rate >= WIDE_RATE else NARROW_RATE
 
 
-class Extent(NamedTuple):
-    """The length and the range of some samples, at their own rate."""
+@dataclass
+class Extent:
+    """The length and the range of some samples, at their own rate. `mono` updates it as it reads them."""
 
     rate: int
     length: int = 0
@@ -41,10 +44,6 @@ class Extent(NamedTuple):
     highest: float = -np.inf
     # If the samples are a mixture of channels that carry different things, one channel for each, counted from 1.
     separate_channels: tuple[int, ...] = ()
-
-    def including(self, block: FloatArray) -> "Extent":
-        lowest, highest = float(block.min(initial=self.lowest)), float(block.max(initial=self.highest))
-        return Extent(self.rate, self.length + len(block), lowest, highest)
 
     @property
     def seconds(self) -> float:
@@ -62,29 +61,24 @@ class Extent(NamedTuple):
         return "silent" if self.highest - self.lowest < 2 * SILENCE else None
 
 
-class Mono:
-    """One `channel` of some blocks, counted from 1, or else their mixture. `extent` grows with each block."""
-
-    def __init__(self, blocks: Iterable[FloatArray], extent: Extent, channel: int | None = None) -> None:
-        self.blocks = blocks
-        self.channel = channel
-        self.extent = extent
-
-    def __iter__(self) -> Iterator[FloatArray]:
-        mixer = None
-        for block in self.blocks:
-            n_channels = block.shape[1]
-            if self.channel is None and n_channels > 1:
-                mixer = mixer or Mixer(self.extent.rate, n_channels)
-                samples = mixer.mix(block)
-            elif self.channel is None or 1 <= self.channel <= n_channels:
-                samples = np.ascontiguousarray(block[:, (self.channel or 1) - 1])
-            else:
-                raise Refusal(f"it has no channel {self.channel}, only {counted(n_channels, 'channel')} counted from 1")
-            self.extent = self.extent.including(samples)
-            yield samples
-        if mixer:
-            self.extent = self.extent._replace(separate_channels=mixer.separate_channels())
+def mono(blocks: Iterable[FloatArray], extent: Extent, channel: int | None) -> Iterator[FloatArray]:
+    """Yield one `channel` of the blocks, counted from 1, or else their mixture, and add that to `extent`."""
+    mixer = None
+    for block in blocks:
+        n_channels = block.shape[1]
+        if channel is None and n_channels > 1:
+            mixer = mixer or Mixer(extent.rate, n_channels)
+            samples = mixer.mix(block)
+        elif channel is None or 1 <= channel <= n_channels:
+            samples = np.ascontiguousarray(block[:, (channel or 1) - 1])
+        else:
+            raise Refusal(f"it has no channel {channel}, only {counted(n_channels, 'channel')} counted from 1")
+        extent.length += len(samples)
+        extent.lowest = float(samples.min(initial=extent.lowest))
+        extent.highest = float(samples.max(initial=extent.highest))
+        yield samples
+    if mixer:
+        extent.separate_channels = mixer.separate_channels()
 
 
 class Resampler:
@@ -143,19 +137,12 @@ def naming(audio: Any) -> Iterator[None]:
         raise Refusal(f"{name_of(audio) or 'The audio'}: {refusal}") from None
 
 
-def read_audio(
-    path: str | Path,
-    rate: int | None = None,
-    start: float | None = None,
-    end: float | None = None,
-    band: int | None = None,
-    channel: int | None = None,
-) -> Audio:
+def read_audio(path: str | Path, rate: int | None = None, band: int | None = None, channel: int | None = None) -> Audio:
     """Decode a file at `rate`, or at the rate of analysis that its own allows, with nothing above `band` Hz.
 
     Without a `channel`, all that are not empty are mixed. `source.separate_channels` then says if they should not be.
     """
-    (audio,) = read_segments(path, [(start, end)], rate, band, channel)
+    (audio,) = read_segments(path, [WHOLE], rate, band, channel)
     return audio
 
 
@@ -168,8 +155,8 @@ def read_segments(
 ) -> Iterator[Audio]:
     """Yield what `read_audio` gives for each span. If their starts ascend, the file is decoded only once."""
     with opened(path) as reader:
-        for start, end in spans:
-            yield _resampled(read_blocks(reader, start, end), reader.encoding.rate, rate, band, channel)
+        for span in spans:
+            yield _resampled(read_blocks(reader, *span), reader.encoding.rate, rate, band, channel)
 
 
 def array_audio(
@@ -208,17 +195,16 @@ def as_floats(samples: Any) -> FloatArray:
 def _resampled(
     blocks: Iterable[FloatArray], own_rate: int, rate: int | None, band: int | None, channel: int | None
 ) -> Audio:
-    mono = Mono(blocks, Extent(own_rate), channel)
+    source = Extent(own_rate)
     rate = rate or analysis_rate(own_rate)
     resampler = Resampler(own_rate, rate, band)
 
     def resampled() -> Iterator[FloatArray]:
-        yield from map(resampler.feed, mono)
+        yield from map(resampler.feed, mono(blocks, source, channel))
         if resampler.streams:
             yield resampler.close()
 
-    signal = gathered(resampled())
-    return Audio(signal, rate, mono.extent)
+    return Audio(gathered(resampled()), rate, source)
 
 
 def blocks_of(signal: Any) -> Iterator[FloatArray]:

@@ -50,7 +50,7 @@ def decode(
     is_file = isinstance(audio, str | os.PathLike) or is_file_content(audio)
     if is_file and own_rate is None:
         with on_disk(audio) as path:
-            decoded = read_audio(path, rate, band=band, channel=channel)
+            decoded = read_audio(path, rate, band, channel)
     elif not is_file and isinstance(own_rate, int | float | np.integer | np.floating):
         decoded = array_audio(audio, np.asarray(own_rate).item(), rate, band, channel)
     else:

@@ -16,7 +16,7 @@ from vocalsift.corpus.tables.times import TIME_ROLES
 from vocalsift.corpus.vocabulary import SYNONYMS
 from vocalsift.settings.corpus import CorpusOptions, Source
 
-Step = Callable[[Listing, Request], Listing]
+Step = Callable[[Listing, Request], Listing | None]
 
 
 def respelled(listing: Listing) -> dict[str, str]:
@@ -97,7 +97,7 @@ def list_corpus(request: Request) -> Listing:
     try:
         listing = read_listing(request)
         for step in DESCRIBING:
-            listing = step(listing, request)
+            listing = step(listing, request) or listing
     except OSError as error:
         raise Refusal(f"{error.filename} cannot be read: {error.strerror}.") from None
     return listing
@@ -109,7 +109,7 @@ def _finished(listing: Listing, request: Request, labels: list[str]) -> Listing:
     if request.among_several and (absent := sorted(set(labels) - listing.present)):
         listing = listing.noting(f"No recording is {' or '.join(absent)}.")
     for step in FINISHING:
-        listing = step(listing, request)
+        listing = step(listing, request) or listing
     if actual := listing.companion:
         actual = _finished(actual, request, actual.labels)
         listing = replace(listing, companion=actual).noting(*(f"Actual domain: {note}" for note in actual.notes))

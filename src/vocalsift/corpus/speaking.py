@@ -3,7 +3,6 @@
 import json
 import math
 from collections import Counter
-from dataclasses import replace
 from functools import partial
 from glob import glob
 from pathlib import Path
@@ -27,33 +26,32 @@ from vocalsift.corpus.turns.turn import Turn
 from vocalsift.corpus.vocabulary import channel_of
 
 
-def number_channels(listing: Listing) -> Listing:
+def number_channels(listing: Listing) -> None:
     """Write the column `channel` as numbers from 1. It is empty where all channels are meant."""
-    typed = listing.column("channel").str.strip()
-    listing = listing.changing("channel", lambda text: channel_of(text) or "")
-    is_wrong = (typed != "") & listing.column("channel").isin(["", "0"])
+    typed = listing["channel"].str.strip()
+    listing.change("channel", lambda text: channel_of(text) or "")
     remedy = "If that column means something else, set `columns: {channel: null}`."
-    return listing.faulting(is_wrong, "the channel is not a number counted from 1", remedy, typed)
+    is_wrong = (typed != "") & listing["channel"].isin(["", "0"])
+    listing.fault(is_wrong, "the channel is not a number counted from 1", remedy, typed)
 
 
-def choose_channels(listing: Listing, request: Request) -> Listing:
-    listing = number_channels(listing)
+def choose_channels(listing: Listing, request: Request) -> None:
+    number_channels(listing)
     if request.source.channel:
-        listing = listing.assigning(channel=listing.column("channel").replace("", str(request.source.channel)))
-    if len(channels := set(listing.column("channel"))) == 1 and all(channels):
-        return listing.noting(f"Only channel {channels.pop()} is read.")
-    return listing
+        listing["channel"] = listing["channel"].replace("", str(request.source.channel))
+    if len(channels := set(listing["channel"])) == 1 and all(channels):
+        listing.note(f"Only channel {channels.pop()} is read.")
 
 
-def keep_turns(listing: Listing, request: Request) -> Listing:
+def keep_turns(listing: Listing, request: Request) -> None:
     """Give each row the turns of its speaker, or else all of it but the turns of those in `exclude_turns`."""
     entries = request.source.exclude_turns
     if not request.turns:
         if entries:
             raise Refusal("corpus.exclude_turns needs corpus.turns, which names the files of turns.")
-        return listing
-    listing, matched = _with_turn_files(listing, request)
-    table = listing.table.assign(channel=listing.column("channel"), recording=listing.table["path"].factorize()[0])
+        return
+    matched = _read_turns(listing, request)
+    table = listing.table.assign(channel=listing["channel"], recording=listing["path"].factorize()[0])
     table = table.fillna({"start": 0, "end": math.inf})
     is_matched = table["path"].isin(matched.turns.keys())
     kept, channels = dict.fromkeys(table.index, "[]"), table["channel"].copy()
@@ -87,30 +85,32 @@ def keep_turns(listing: Listing, request: Request) -> Listing:
     if unclear:
         raise choosing.unclear(unclear)
     if channels.any():
-        listing = listing.assigning(channel=channels)
-    listing = listing.assigning(**{TURNS: pd.Series(kept)})
-    is_mute = is_matched & (listing.table[TURNS] == "[]")
-    if not entries:
-        listing = listing.noting("Each row keeps only its speaker's turns.")
-        return listing.skipping(is_mute, "its speaker has no turn in it")
-    listing = _with_exclusions_told(listing, matched, [entry for entry in entries if entry in used], entries, crowded)
-    return listing.skipping(is_mute, "corpus.exclude_turns leaves nothing of it")
+        listing["channel"] = channels
+    listing[TURNS] = pd.Series(kept)
+    is_mute = is_matched & (listing[TURNS] == "[]")
+    if entries:
+        _report_exclusions(listing, matched, entries, used, crowded)
+        listing.skip(is_mute, "corpus.exclude_turns leaves nothing of it")
+    else:
+        listing.note("Each row keeps only its speaker's turns.")
+        listing.skip(is_mute, "its speaker has no turn in it")
 
 
-def _with_exclusions_told(
-    listing: Listing, matched: MatchedTurns, used: list[str], entries: list[str], crowded: list[str]
-) -> Listing:
+def _report_exclusions(
+    listing: Listing, matched: MatchedTurns, entries: list[str], used: set[str], crowded: list[str]
+) -> None:
     if unused := [entry for entry in entries if entry not in used]:
         names = Counter(turn.speaker for turns in matched.turns.values() for turn in turns if turn.speaker)
-        cause = f"no turn has the name {examples(unused)} in corpus.exclude_turns"
+        cause = f"turn has the name {examples(unused)} in corpus.exclude_turns"
         known = f"The turns name {examples(name for name, _ in names.most_common()) or 'nobody'}."
         if not used:
-            return listing.objecting([Problem(cause, remedy=known)])
-        listing = listing.warning(f"{cause[0].upper()}{cause[1:]}. {known}")
+            listing.problems.append(Problem(f"no {cause}", remedy=known))
+            return
+        listing.warn(f"No {cause}. {known}")
     if crowded:
         places = examples(dict.fromkeys(crowded), "; ")
-        listing = listing.warning(f"After corpus.exclude_turns, another person's voice may be left in {places}.")
-    return listing.noting(f"The turns of {examples(used)} are cut out of each row.")
+        listing.warn(f"After corpus.exclude_turns, another person's voice may be left in {places}.")
+    listing.note(f"The turns of {examples(entry for entry in entries if entry in used)} are cut out of each row.")
 
 
 def _between(turns: list[Turn], length: float, start: float, end: float) -> list[list[float]]:
@@ -135,20 +135,19 @@ def _within(turns: list[Turn], start: float, end: float) -> list[list[float]]:
     return spans
 
 
-def _with_turn_files(listing: Listing, request: Request) -> tuple[Listing, MatchedTurns]:
+def _read_turns(listing: Listing, request: Request) -> MatchedTurns:
     recordings = listing.paths
     files = [file for name in request.turns for file in _files(name, request, recordings)]
     files = [file for file in dict.fromkeys(files) if file not in listing.sources]
     matched = match_turns(files, recordings) if files else MatchedTurns()
-    paths = listing.table["path"]
     remedy = 'Choose, as in "*.rttm".'
-    listing = listing.faulting(
-        paths.isin(matched.contested), "corpus.turns has several files for this recording", remedy
-    )
+    listing.fault(listing["path"].isin(matched.contested), "corpus.turns has several files for this recording", remedy)
     remedy = "Name one file of turns after each recording."
-    listing = listing.faulting(~paths.isin(matched.turns.keys()), "corpus.turns has no turns of this recording", remedy)
-    listing = listing.noting(*matched.notes).warning(*matched.warnings)
-    return replace(listing, sources=[*listing.sources, *files]), matched
+    listing.fault(~listing["path"].isin(matched.turns.keys()), "corpus.turns has no turns of this recording", remedy)
+    listing.note(*matched.notes)
+    listing.warn(*matched.warnings)
+    listing.sources += files
+    return matched
 
 
 def _files(name: str, request: Request, recordings: list[str]) -> list[str]:

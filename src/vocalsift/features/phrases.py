@@ -22,7 +22,7 @@ from vocalsift.speech.speech import Speech, joined
 BATCH_SECONDS, BATCH_SIZE = 30, 32
 ACOUSTIC = Acoustic()
 
-seconds_of = attrgetter("seconds")
+duration = attrgetter("seconds")
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Detector:
     def phrases(self, candidates: Iterable[Speech], turn: Speech | None = None) -> Iterator[Phrase]:
         # Each gets samples of its own. A view would keep a large block alive while the phrase waits for a worker.
         copies = (replace(speech, signal=speech.signal[:].copy()) for speech in candidates)
-        batches, for_workers = tee(batched(copies, seconds_of, BATCH_SECONDS, BATCH_SIZE))
+        batches, for_workers = tee(batched(copies, duration, BATCH_SECONDS, BATCH_SIZE))
         for all_parts, batch in zip(self._workers.map(self._parts, for_workers, may_fork=True), batches, strict=True):
             for candidate, parts in zip(batch, all_parts, strict=True):
                 for frames, acoustic, log_odds in parts:

@@ -13,7 +13,7 @@ from vocalsift.base.errors import Refusal
 from vocalsift.base.parallel import Workers, batched
 from vocalsift.dsp.framing import FRAME_RATE, Signal, Stretch, count_frames
 from vocalsift.features.is_speech import NOT_SPEECH
-from vocalsift.features.phrases import BATCH_SECONDS, BATCH_SIZE, Detector, Phrase, seconds_of
+from vocalsift.features.phrases import BATCH_SECONDS, BATCH_SIZE, Detector, Phrase, duration
 from vocalsift.inference.assessment import Assessed, Assessments, averaged
 from vocalsift.inference.extraction import Utterance, features_for, shared_peak
 from vocalsift.inference.scorer import Scorer
@@ -65,7 +65,7 @@ class Labeller:
 
     def together(self, phrases: Iterable[Phrase]) -> Assessments:
         """Return one result for any number of phrases, or none for none."""
-        return self._mean_of(map(Utterance.of, batched(phrases, seconds_of, PART_SECONDS)))
+        return self._mean_of(map(Utterance.of, batched(phrases, duration, PART_SECONDS)))
 
     def each(self, phrases: Iterable[Phrase]) -> Iterator[Assessed]:
         """Yield a result for each phrase that is speech."""
@@ -75,7 +75,7 @@ class Labeller:
             return [Assessed(phrase.start, phrase.end, result) for phrase, result in zip(batch, results, strict=True)]
 
         wanted = (phrase for phrase in phrases if phrase.is_speech or self.assume_speech)
-        return self._in_batches(assessed, wanted, seconds_of)
+        return self._in_batches(assessed, wanted, duration)
 
     def whole(self, signal: Signal) -> Assessments:
         """Return one result for a file, a turn or a table's row of any length."""

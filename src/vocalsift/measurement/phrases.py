@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from vocalsift.base.arrays import FloatArray
 from vocalsift.features.sets import Acoustic
 from vocalsift.measurement import arousal
 from vocalsift.results.cache import Cache
@@ -19,10 +20,10 @@ if TYPE_CHECKING:
     from vocalsift.speech.phrases import Segmentation
     from vocalsift.speech.speech import Speech
 
-# `start` and `end` are seconds of the turn, and `first` and `last` are its frames.
+# `start` and `end` are seconds of the turn, and `first` and `last` are its frames. Only `Voices` sets `is_other`.
 PHRASE = np.dtype([
     ("turn", "i4"), ("start", "f8"), ("end", "f8"), ("first", "i8"), ("last", "i8"),
-    ("acoustic", "f4", len(Acoustic.columns)),
+    ("acoustic", "f4", len(Acoustic.columns)), ("is_other", "?"), ("arousal", "f8"),
 ])  # fmt: skip
 
 
@@ -48,19 +49,31 @@ class SpokenPhrases(ArrayShard):
     def _tasks(self, table: pd.DataFrame, cache: Cache) -> Iterator[Task[np.ndarray]]:
         from vocalsift.features.phrases import Detector
 
-        model = arousal.model()
         found = speech_behind([self], cache)
 
         def spoken(digest: str) -> np.ndarray:
-            phrases = [
-                (number, phrase.start, phrase.end, *phrase.speech.frames[0], phrase.acoustic)
+            return scored([
+                record(number, phrase.speech, phrase.acoustic)
                 for number, turn in enumerate(found[digest])
-                for phrase in Detector(peak=model.description.peak).phrases_of(turn)
+                for phrase in Detector(peak=arousal.model().description.peak).phrases_of(turn)
                 if phrase.is_speech
-            ]
-            return np.array(phrases, PHRASE)
+            ])  # fmt: skip
 
         return ((row, partial(spoken, row.id)) for row in table[["id", "seconds"]].itertuples())
+
+
+def record(turn: int, speech: "Speech", acoustic: FloatArray, is_other: bool = False) -> tuple[Any, ...]:
+    """Return the fields of a `PHRASE`. Its arousal is left for `scored`."""
+    return turn, speech.start, speech.end, *speech.frames[0], acoustic, is_other, np.nan
+
+
+def scored(records: list[Any]) -> np.ndarray:
+    """Return an array of `PHRASE`. The model gives all those that lack it their arousal at once."""
+    phrases, model = np.array(records, PHRASE), arousal.model()
+    if (is_new := np.isnan(phrases["arousal"])).any():
+        results = model.assess([{Acoustic.name: vector} for vector in phrases["acoustic"][is_new]])
+        phrases["arousal"][is_new] = [result.prediction.label for result in results]
+    return phrases
 
 
 def speech_behind(shards: Sequence[SpokenPhrases], cache: Cache) -> SpeechStore:

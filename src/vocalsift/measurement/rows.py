@@ -4,20 +4,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import groupby
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from vocalsift.base.arrays import BoolArray, FloatArray
+from vocalsift.base.arrays import FloatArray
 from vocalsift.features.sets import Voice
 from vocalsift.measurement import arousal
 from vocalsift.measurement.phrases import SpokenPhrases, speech_at, speech_behind
-from vocalsift.measurement.voices import Voices, WhoSpeaks
+from vocalsift.measurement.voices import Voices, marked_phrases
 from vocalsift.results.cache import Cache, Result
 from vocalsift.results.extraction import ArrayShard, FoundSpeech, Task, found_speech
 from vocalsift.results.speech_store import SpeechStore
-from vocalsift.results.store import Store
 from vocalsift.settings.part import Part
 
 if TYPE_CHECKING:
@@ -55,14 +55,14 @@ class RowMeasures(ArrayShard):
         return [self.speech, self.phrases, *self.phrases.inputs, *filter(None, [self.voices])]
 
     def _tasks(self, table: pd.DataFrame, cache: Cache) -> Iterator[Task[FloatArray]]:
-        spoken, who = Store([cache.load(self.phrases)]), WhoSpeaks.of(self.voices, cache)
+        spoken = marked_phrases([self.phrases], self.voices, cache)
         for_voice = SpeechStore([cache.load(self.speech)], self.shard.corpus.rate)
         for_arousal = speech_behind([self.phrases], cache)
 
         def measured(digest: str) -> FloatArray:
-            phrases, is_other = who.marked(digest, spoken[digest])
-            seconds = phrases["end"] - phrases["start"]
-            speech = _own_speech(for_voice[digest], phrases, is_other)
+            phrases = spoken[digest]
+            seconds, is_other = phrases["end"] - phrases["start"], phrases["is_other"]
+            speech = _own_speech(for_voice[digest], phrases)
             voice = self.voice.extract(speech) if speech else np.full(len(Voice.columns), np.nan)
             own_arousal = _arousal_of(for_arousal[digest], phrases[~is_other])
             return np.r_[seconds[~is_other].sum(), seconds[is_other].sum(), voice, own_arousal]
@@ -70,13 +70,13 @@ class RowMeasures(ArrayShard):
         return ((row, partial(measured, row.id)) for row in table[["id", "seconds"]].itertuples())
 
 
-def _own_speech(turns: Sequence["Segmentation"], phrases: np.ndarray, is_other: BoolArray) -> "Speech | None":
+def _own_speech(turns: Sequence["Segmentation"], phrases: np.ndarray) -> "Speech | None":
     """The time in which somebody else speaks is cut out, so that it does not count as the speaker's pause."""
     from vocalsift.speech.speech import joined
 
     stretches = []
-    for (turn, other), numbers in groupby(range(len(phrases)), lambda n: (phrases["turn"][n], is_other[n])):
-        if not other and (stretch := turns[turn].sounds.within(phrases[["first", "last"]][list(numbers)].tolist())):
+    for (turn, is_other), run in groupby(phrases, itemgetter("turn", "is_other")):
+        if not is_other and (stretch := turns[turn].sounds.within([(each["first"], each["last"]) for each in run])):
             stretches.append(stretch)
     return joined(stretches) if stretches else None
 

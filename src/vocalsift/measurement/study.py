@@ -12,10 +12,10 @@ from vocalsift.batch.inputs import expand
 from vocalsift.corpus.table import Corpus
 from vocalsift.corpus.utterances import AudioPart
 from vocalsift.features.sets import Voice
-from vocalsift.measurement import arousal
+from vocalsift.measurement.overlap import TrainingOverlap
 from vocalsift.measurement.phrases import SpokenPhrases, speech_behind
 from vocalsift.measurement.rows import MEASURES, SECONDS, RowMeasures
-from vocalsift.measurement.voices import Voices, WhoSpeaks
+from vocalsift.measurement.voices import Voices, marked_phrases
 from vocalsift.results.cache import Cache, Result, lineage
 from vocalsift.results.extraction import Shard
 from vocalsift.results.speech_store import SpeechStore
@@ -46,10 +46,12 @@ class Rows(NamedTuple):
     corpus: Corpus
     shards: list[RowMeasures]
     voices: Voices | None
+    overlap: TrainingOverlap
 
     @classmethod
     def of(cls, corpus: Corpus, shards: Sequence[Shard], settings: Settings, voices: Voices | None) -> Self:
-        return cls(corpus, [RowMeasures(shard, Voice(settings=settings), voices) for shard in shards], voices)
+        measures = [RowMeasures(shard, Voice(settings=settings), voices) for shard in shards]
+        return cls(corpus, measures, voices, TrainingOverlap(corpus))
 
     def load(self, cache: Cache) -> pd.DataFrame:
         store = Store(map(cache.load, self.shards))
@@ -76,18 +78,17 @@ class Phrases(NamedTuple):
 
         `turn`, `first` and `last` say which frames of the row's analysis it is.
         """
-        store, who = Store(map(cache.load, self.shards)), WhoSpeaks.of(self.voices, cache)
+        store = marked_phrases(self.shards, self.voices, cache)
 
         def of_row(number: int, row: Any) -> pd.DataFrame:
-            phrases, is_other = who.marked(row.id, store[row.id])
+            phrases = store[row.id]
             turn_starts = np.array([start or 0.0 for start, _ in AudioPart.of(row).spans])[phrases["turn"]]
             return pd.DataFrame({
-                "row": np.full(len(phrases), number),
+                "row": number,
                 "start": turn_starts + phrases["start"],
                 "end": turn_starts + phrases["end"],
-                "voice": np.where(is_other, OTHER, PARTICIPANT),
-                "arousal": np.array(arousal.of_vectors(list(phrases["acoustic"])), float),
-                **{name: phrases[name].copy() for name in ("turn", "first", "last")},
+                "voice": np.where(phrases["is_other"], OTHER, PARTICIPANT),
+                **{name: phrases[name].copy() for name in ("arousal", "turn", "first", "last")},
             })  # fmt: skip
 
         rows = self.corpus.table.itertuples()

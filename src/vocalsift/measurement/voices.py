@@ -2,25 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice
+from functools import cached_property, partial
+from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from vocalsift.audio.signals import naming, read_audio
 from vocalsift.base.arrays import BoolArray
 from vocalsift.base.errors import Refusal
 from vocalsift.base.files import file_digest
-from vocalsift.corpus.table import Corpus
 from vocalsift.features.sets import Acoustic
 from vocalsift.measurement import arousal
-from vocalsift.measurement.phrases import PHRASE, SpokenPhrases, speech_at, speech_behind
+from vocalsift.measurement.overlap import CorpusResult
+from vocalsift.measurement.phrases import SpokenPhrases, record, scored, speech_at, speech_behind
 from vocalsift.results.cache import Cache, Result, lineage
 from vocalsift.results.store import Store, write_arrays
-from vocalsift.settings.part import Part
 
 if TYPE_CHECKING:
     from vocalsift.features.speakers.changes import Pieces
@@ -28,26 +26,19 @@ if TYPE_CHECKING:
     from vocalsift.speech.speech import Speech
 
 EVIDENCE = "evidence"
-# A row in which some phrase holds two voices has its new phrases under its digest with this ending.
-CUT = "/phrases"
 
 
 @dataclass(frozen=True, eq=False)
-class Voices(Result[Store]):
-    """Marks other people's phrases in each row. `examples` are recordings of them, if the user has any.
+class Voices(CorpusResult):
+    """New phrases for each row in which somebody else speaks: marked, and cut where the voice changes.
 
-    It is told who each row's speaker is, but not its label, so it cannot favour a finding.
+    `examples` are recordings of other people, if the user has any. The search is told who each row's speaker is, but
+    not its label, so it cannot favour a finding.
     """
 
-    stage = "measures"
     name = "voices"
-    corpus: Corpus
     phrases: Sequence[SpokenPhrases]
     examples: Sequence[Path]
-
-    @property
-    def parts(self) -> Sequence[Part]:
-        return []
 
     @property
     def inputs(self) -> Sequence[Result[Any]]:
@@ -57,20 +48,12 @@ class Voices(Result[Store]):
     def data(self) -> object:
         return [self.corpus.table[["id", "speaker"]].to_numpy().tolist(), list(map(file_digest, self.examples))]
 
-    @property
-    def path(self) -> Path:
-        """It lies as a shard does, and is the only one."""
-        return Path(self.stage, self.name, self.key, self.key + self.suffix)
-
-    def read(self, path: Path) -> Store:
-        return Store([path])
-
     def write(self, path: Path, cache: Cache) -> None:
         from vocalsift.features.speakers.changes import pieces_of
-        from vocalsift.features.speakers.embedding import DIMENSIONS, embed
+        from vocalsift.features.speakers.embedding import embed
         from vocalsift.features.speakers.other_voices import find_other_voices
 
-        table = self.corpus.table
+        digests, speakers = self.corpus.table["id"].tolist(), self.corpus.table["speaker"].factorize()[0]
         store, speech = Store(map(cache.load, self.phrases)), speech_behind(self.phrases, cache)
         examples = embed([phrase for file in self.examples for phrase in self._example(file)])
 
@@ -78,72 +61,54 @@ class Voices(Result[Store]):
             turns = speech[digest]
             return [pieces_of(speech_at(turns, phrase)) for phrase in store[digest]]
 
-        rows = list(cache.workers.map(pieces_in, table["id"].tolist(), "rows"))
+        rows = list(cache.workers.map(pieces_in, digests, "rows", may_fork=True))
         everything = [pieces for row in rows for pieces in row]
         counts = np.array([len(pieces.embeddings) for pieces in everything], int)
         found = find_other_voices(
-            np.vstack([np.empty((0, DIMENSIONS), np.float32), *(pieces.embeddings for pieces in everything)]),
+            np.vstack([examples[:0], *(pieces.embeddings for pieces in everything)]),
             np.concatenate([[], *(pieces.seconds for pieces in everything)]),
-            pd.factorize(table["speaker"])[0].repeat(list(map(len, rows))).repeat(counts),
+            speakers.repeat(list(map(len, rows))).repeat(counts),
             examples,
         )
 
         def arrays() -> Iterator[tuple[str, np.ndarray]]:
             verdicts = iter(np.split(found.is_other, np.cumsum(counts)))
-            for digest, row in zip(table["id"], rows, strict=True):
+            for digest, row in zip(digests, rows, strict=True):
                 own = list(islice(verdicts, len(row)))
-                is_other = np.array([verdict[0] for verdict in own], bool)
-                if any(verdict.any() != verdict.all() for verdict in own):
-                    phrases, is_other = _cut_by_voice(speech[digest], store[digest], row, own)
-                    yield digest + CUT, phrases
-                yield digest, is_other
+                if any(map(any, own)):
+                    marked = map(partial(_by_voice, speech[digest]), store[digest].copy(), row, own)
+                    yield digest, scored(list(chain.from_iterable(marked)))
             yield EVIDENCE, np.array([found.evidence])
 
         write_arrays(path, arrays())
+
+    def evidence(self, cache: Cache) -> str:
+        """Return how strong the evidence of another voice is: "none", "weak" or "clear"."""
+        return cache.load(self)[EVIDENCE].item()
 
     def _example(self, file: Path) -> list["Speech"]:
         """Return its phrases, within the band that the study's recordings have."""
         from vocalsift.features.phrases import Detector
 
-        model, corpus = arousal.model(), self.phrases[0].inputs[0].shard.corpus
+        corpus = self.phrases[0].inputs[0].shard.corpus
         with naming(f"corpus.other_voices: {file}"):
             audio = read_audio(file, corpus.rate, band=corpus.band)
-            if not (phrases := list(Detector().speech_in(audio.signal, audio.rate, model.settings.voicing))):
+            found = Detector().speech_in(audio.signal, audio.rate, arousal.model().settings.voicing)
+            if not (phrases := [phrase.speech for phrase in found]):
                 raise Refusal("it holds no speech. Give recordings in which only the interviewer speaks.")
-        return [phrase.speech for phrase in phrases]
+        return phrases
 
 
-def _cut_by_voice(
-    turns: Sequence["Segmentation"], phrases: np.ndarray, row: Sequence["Pieces"], verdicts: Sequence[BoolArray]
-) -> tuple[np.ndarray, BoolArray]:
-    """Return a row's phrases, with those that hold two voices cut in parts, and which of them are another's."""
-    parts, is_other, peak = [], [], arousal.model().description.peak
-    for phrase, pieces, verdict in zip(phrases, row, verdicts, strict=True):
-        for part, is_others in pieces.by_voice(speech_at(turns, phrase), verdict):
-            is_whole = part.frames[0] == (phrase["first"], phrase["last"])
-            acoustic = phrase["acoustic"] if is_whole else Acoustic().extract(part, peak)
-            parts.append((phrase["turn"], part.start, part.end, *part.frames[0], acoustic))
-            is_other.append(is_others)
-    return np.array(parts, PHRASE), np.array(is_other)
+def _by_voice(turns: Sequence["Segmentation"], phrase: np.void, pieces: "Pieces", is_other: BoolArray) -> Iterator[Any]:
+    """Yield the marked phrase, or else its parts if it holds two voices."""
+    if is_other.any() == is_other.all():
+        phrase["is_other"] = is_other[0]
+        yield phrase
+        return
+    for part, is_others in pieces.by_voice(speech_at(turns, phrase), is_other):
+        yield record(phrase["turn"], part, Acoustic().extract(part, arousal.model().description.peak), is_others)
 
 
-class WhoSpeaks(NamedTuple):
-    """What `Voices` found, or that nobody looked."""
-
-    store: Store | None
-
-    @classmethod
-    def of(cls, voices: Voices | None, cache: Cache) -> Self:
-        return cls(cache.load(voices) if voices else None)
-
-    @property
-    def evidence(self) -> str | None:
-        """How strong the evidence of another voice is: "none", "weak" or "clear"."""
-        return str(self.store[EVIDENCE][0]) if self.store else None
-
-    def marked(self, digest: str, phrases: np.ndarray) -> tuple[np.ndarray, BoolArray]:
-        """Return a row's `phrases`, cut where the voice changes, and which of them somebody else speaks."""
-        if not self.store:
-            return phrases, np.zeros(len(phrases), bool)
-        is_cut = digest + CUT in self.store
-        return self.store[digest + CUT] if is_cut else phrases, self.store[digest]
+def marked_phrases(shards: Sequence[SpokenPhrases], voices: Voices | None, cache: Cache) -> Store:
+    """Return each row's array of `PHRASE`. Those of `voices` come last, and so replace the unmarked ones."""
+    return Store(map(cache.make, filter(None, [*shards, voices])))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-import soundfile
+from soundfile import LibsndfileError, SoundFile
 
 from vocalsift.audio.decoding import sndfile
 from vocalsift.audio.decoding.marks import ends_with_its_last_page
@@ -43,9 +43,10 @@ def opened(path: str | Path) -> Iterator[Reader]:
             raise Refusal("it is empty")
         if head.startswith(b"version https://git-lfs"):
             raise Refusal("it is a Git LFS pointer, not audio; run `git lfs pull`")
-        sound = sndfile.open_sound(file)
-        if sound is not None:
-            stack.enter_context(sound)
+        try:
+            sound = stack.enter_context(SoundFile(os.fsencode(path)))
+        except (LibsndfileError, TypeError):  # libsndfile does not know the format
+            sound = None
         reader = _reader(sound, file, head)
         check_rate(reader.encoding.rate)
         yield reader
@@ -60,21 +61,20 @@ def seconds_of(path: str | Path) -> float:
         return math.inf
 
 
-def _reader(sound: soundfile.SoundFile | None, file: BinaryIO, head: bytes) -> Reader:
+def _reader(sound: SoundFile | None, file: BinaryIO, head: bytes) -> Reader:
     """Choose libsndfile wherever it reaches the end of the audio, and FFmpeg for the rest."""
-    size = os.fstat(file.fileno()).st_size
-    is_stream = sound is not None and (sound.format == "OGG" or sound.subtype.startswith("MPEG"))
-    if sound is not None and not is_stream and not sndfile.is_unfinished(sound, file, head, size):
-        if sndfile.is_cut_short(sound, file, head, size):
-            raise Refusal(CUT_SHORT)
-        return sndfile.reader_of(sound)
-    if sound is None and head.startswith(b"caff") and sndfile.promised_bytes(file):
-        raise Refusal(CUT_SHORT)  # as libsndfile opens it only when padded, and FFmpeg would not notice
+    if sound is None:
+        if head.startswith(b"caff") and sndfile.promised_bytes(file):
+            raise Refusal(CUT_SHORT)  # libsndfile opens it only when padded, and FFmpeg would not notice
+    elif sound.format != "OGG" and not sound.subtype.startswith("MPEG"):
+        if sndfile.has_true_length(sound, file, head):
+            return sndfile.reader_of(sound)
+        sound = None
 
     from vocalsift.audio.decoding import ffmpeg
 
     contents = ffmpeg.survey(file)
-    if sound is not None and is_stream:
+    if sound is not None:  # an Ogg or MP3 file
         # libsndfile guesses the length of an MP3 that states none. In Ogg it trusts the end marks, and closes gaps.
         error = abs(sound.frames / sound.samplerate - contents.seconds)
         if sound.format == "OGG":
@@ -105,10 +105,8 @@ def read_blocks(reader: Reader, start: float | None = None, end: float | None = 
             yield block
         if len(block) < count:
             break
-    if position == first and start:
-        raise PastTheEnd(f"it ends before start ({start:g} s)")
     if position == first:
-        raise Refusal("it has a header but no samples")
+        raise PastTheEnd(f"it ends before start ({start:g} s)") if start else Refusal("it has a header but no samples")
     if end is not None and position / rate < end - END_SLACK:
         raise PastTheEnd(f"it ends at {position / rate:.2f} s, before end ({end:g} s)")
 

@@ -88,7 +88,7 @@ class Mixer:
     def _are_empty(self) -> BoolArray:
         if not self.n_frames:
             powers = self.waveform_products.diagonal()
-            return np.asarray(powers < FAINT * powers.max())
+            return powers < FAINT * powers.max()
         powers = self.products.diagonal(axis1=1, axis2=2)
         totals = powers.sum(axis=0)
         loudest = totals.argmax()
@@ -96,13 +96,13 @@ class Mixer:
         covariances = self.products - self.sums[:, :, None] * self.sums[:, None, :] / self.n_frames
         variances = covariances.diagonal(axis1=1, axis2=2)
         residuals = variances - covariances[:, loudest] ** 2 / (variances + 1e-9 * powers)[:, [loudest]]
-        return np.asarray((totals < FAINT * totals[loudest]) & ((residuals / powers).mean(axis=0) < UNEXPLAINED))
+        return (totals < FAINT * totals[loudest]) & ((residuals / powers).mean(axis=0) < UNEXPLAINED)
 
     def _likeness(self, one: int, other: int) -> float:
         """Return the mean cosine between two channels' envelopes, less a cost for the difference in their timbre."""
         powers, other_powers = self.products[:, one, one], self.products[:, other, other]
         cosines = self.products[:, one, other] / np.sqrt(powers * other_powers)
-        return float(cosines.mean() - LIKENESS_PER_DB * np.std(10 * np.log10(powers / other_powers)))
+        return cosines.mean() - LIKENESS_PER_DB * np.std(10 * np.log10(powers / other_powers))
 
 
 def _envelopes(channels: FloatArray, rate: int) -> FloatArray:

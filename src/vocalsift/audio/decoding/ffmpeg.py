@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain, groupby
-from typing import BinaryIO, NamedTuple, cast
+from typing import Any, BinaryIO, NamedTuple
 
 import av
 import numpy as np
@@ -83,7 +83,7 @@ def survey(file: BinaryIO) -> Contents:
     refuse_if_too_long(stated or 0)
     view = Padded(file, PADDING_BYTES.get(format_name, 0))
     with _reported_errors() as errors, _opened(view, format_name) as container:
-        seconds, ends = _packet_times(container, view, tracks[0])
+        seconds, ends = _packet_times(_whole_packets(container, view), tracks[0])
     end = max(ends.values(), default=0)
     if format_name in SKIPPING:
         if any(reporter == format_name for _, reporter, _ in errors):
@@ -99,24 +99,19 @@ def survey(file: BinaryIO) -> Contents:
 
 def reader_of(contents: Contents) -> Reader:
     """Return a reader of all sound tracks, as channels side by side at the highest of their rates."""
-    rate = max(track.encoding.rate for track in contents.tracks)
-    readers: list[Reader] = [
-        Sequential(track.encoding._replace(rate=rate), contents.span, partial(_blocks, contents, track, rate))
-        for track in contents.tracks
+    tracks = contents.tracks
+    rate = max(track.encoding.rate for track in tracks)
+    readers = [
+        Sequential(track.encoding._replace(rate=rate), partial(_blocks, contents, track, rate)) for track in tracks
     ]
-    return readers[0] if len(readers) == 1 else _SideBySide(readers)
 
-
-class _SideBySide:
-    def __init__(self, readers: list[Reader]) -> None:
-        self.readers = readers
-        self.seconds = readers[0].seconds
-        self.encoding = readers[0].encoding._replace(channels=sum(reader.encoding.channels for reader in readers))
-
-    def read(self, first: int, count: int) -> FloatArray:
-        blocks = [reader.read(first, count) for reader in self.readers]
+    def side_by_side(first: int, count: int) -> FloatArray:
+        blocks = [reader.read(first, count) for reader in readers]
         length = max(map(len, blocks))
         return np.hstack([np.pad(block, ((0, length - len(block)), (0, 0))) for block in blocks])
+
+    encoding = Encoding(rate, sum(track.encoding.channels for track in tracks), tracks[0].encoding.codec)
+    return Reader(encoding, contents.span, side_by_side if len(readers) > 1 else readers[0].read)
 
 
 @contextmanager
@@ -163,11 +158,11 @@ def _sound_tracks(container: InputContainer) -> list[SoundTrack]:
     return tracks
 
 
-def _packet_times(container: InputContainer, view: Padded, track: SoundTrack) -> tuple[float, dict[int, float]]:
+def _packet_times(packets: Iterator[av.Packet], track: SoundTrack) -> tuple[float, dict[int, float]]:
     """Return the seconds of `track`, and when the last packet of each stream ends. Only timestamped packets count."""
     seconds = 0.0
     ends: dict[int, float] = {}
-    for packet in _whole_packets(container, view):
+    for packet in packets:
         if packet.pts is None or packet.time_base is None:
             continue
         tick = float(packet.time_base)
@@ -203,9 +198,8 @@ def _blocks(contents: Contents, track: SoundTrack, rate: int) -> Iterator[FloatA
     length = 0
     with _opened(Padded(contents.file)) as container:
         is_counted = container.format.name in COUNTED
-        decoded = _decoded(container, track)
-        timed = decoded if is_counted else _with_pauses(decoded, delay)
-        for block in _as_samples(timed, rate, track.encoding.channels):
+        sounds = _decoded(container, track)
+        for block in _as_samples(sounds if is_counted else _with_pauses(sounds, delay), rate, track.encoding.channels):
             length += len(block)
             yield block
     slack = 1 / rate if track.encoding.codec == LOSSLESS else PADDING_SECONDS
@@ -215,7 +209,7 @@ def _blocks(contents: Contents, track: SoundTrack, rate: int) -> Iterator[FloatA
 
 def _decoded(container: InputContainer, track: SoundTrack) -> Iterator[Decoded]:
     rate, channels, codec = track.encoding
-    stream = next(stream for stream in container.streams.audio if stream.index == track.stream_index)
+    stream: Any = container.streams[track.stream_index]
     if codec == LOSSLESS:
         stream.codec_context.options = {"err_detect": "crccheck+explode"}
     has_failed = False
@@ -254,16 +248,17 @@ def _with_pauses(sounds: Iterator[Decoded], delay: float) -> Iterator[Decoded]:
         yield sound
 
 
-def _as_samples(sounds: Iterator[Decoded], rate: int, channels: int) -> Iterator[FloatArray]:
-    for is_pause, run in groupby(sounds, lambda sound: isinstance(sound, float)):
-        if is_pause:
-            seconds = sum(cast(Iterator[float], run))
+def _as_samples(sounds: Iterator[Any], rate: int, channels: int) -> Iterator[FloatArray]:
+    """Turn what was `Decoded` into blocks of samples."""
+    for kind, run in groupby(sounds, type):
+        if kind is float:
+            seconds = sum(run)
             refuse_if_too_long(seconds)
             for remaining in range(round(seconds * rate), 0, -SAMPLES_PER_BLOCK):
                 yield np.zeros((min(remaining, SAMPLES_PER_BLOCK), channels), np.float32)
             continue
         converter = av.AudioResampler(format="flt", rate=rate, frame_size=SAMPLES_PER_BLOCK)
-        for frame in chain(cast(Iterator[av.AudioFrame], run), [None]):
+        for frame in chain(run, [None]):  # None flushes the converter
             if frame is not None:
                 frame.pts = None
             for converted in converter.resample(frame):

@@ -4,7 +4,7 @@ import io
 from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import PurePath
-from typing import BinaryIO, NamedTuple, Protocol
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -27,12 +27,12 @@ class Encoding(NamedTuple):
     codec: str  # LOSSLESS for all that keep 16 bits or more
 
 
-class Reader(Protocol):
+class Reader(NamedTuple):
+    """`read(first, count)` returns float32 samples shaped (samples, channels). Only the file's end gives fewer."""
+
     encoding: Encoding
     seconds: float  # known without decoding, so a lossy codec's padding may be counted; infinite if it is not known
-
-    def read(self, first: int, count: int) -> FloatArray:
-        """Return `count` float32 samples from `first` on, shaped (samples, channels). Only the end gives fewer."""
+    read: Callable[[int, int], FloatArray]
 
 
 def refuse_if_too_long(seconds: float) -> None:
@@ -41,11 +41,10 @@ def refuse_if_too_long(seconds: float) -> None:
 
 
 class Sequential:
-    """A reader for codecs in which a seek would change the samples. Reads in ascending order decode the file once."""
+    """Reads codecs in which a seek would change the samples. Reads in ascending order decode the file once."""
 
-    def __init__(self, encoding: Encoding, seconds: float, decode: Callable[[], Iterator[FloatArray]]) -> None:
+    def __init__(self, encoding: Encoding, decode: Callable[[], Iterator[FloatArray]]) -> None:
         self.encoding = encoding
-        self.seconds = seconds
         self.decode = decode
         self._rewind()
 
@@ -101,7 +100,7 @@ class Padded:
         return self.file.read(count).ljust(count, b"\0")
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        origin = {io.SEEK_SET: 0, io.SEEK_CUR: self.position, io.SEEK_END: self.padded_size}[whence]
+        origin = (0, self.position, self.padded_size)[whence]
         self.position = min(max(origin + offset, 0), 1 << 62)
         return self.position
 

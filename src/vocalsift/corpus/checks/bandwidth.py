@@ -36,7 +36,7 @@ def common_bandwidth(listing: Listing, asked_rate: int | None) -> Bandwidth:
     keeps a model of some of them the same as if the others had never been read.
     """
     pooled = _without_odd_files(listing, asked_rate)
-    corpora = listing.table["corpus"]
+    corpora = listing["corpus"]
     if corpora.nunique() == 1 or pooled.band is None or pooled.band < ROLL_OFF:
         return pooled
     alone = [_without_odd_files(listing.keeping(corpora == name), asked_rate) for name in sorted(set(corpora))]
@@ -45,10 +45,9 @@ def common_bandwidth(listing: Listing, asked_rate: int | None) -> Bandwidth:
 
 def _without_odd_files(listing: Listing, asked_rate: int | None) -> Bandwidth:
     """Set aside the files that limit the bandwidth, for as long as they are few and do not go with the target."""
-    table = listing.table
-    is_odd = np.zeros(len(table), bool)
+    is_odd = np.zeros(len(listing.table), bool)
     while True:
-        bandwidth, limiting = _of_all(table[~is_odd], asked_rate)
+        bandwidth, limiting = _of_all(listing.keeping(~is_odd), asked_rate)
         with_limiting = is_odd.copy()
         with_limiting[~is_odd] = limiting
         if not limiting.any() or with_limiting.all() or not _are_harmless(with_limiting, listing):
@@ -57,21 +56,21 @@ def _without_odd_files(listing: Listing, asked_rate: int | None) -> Bandwidth:
     if is_odd.any():
         bandwidth.notes.append(
             f"The rate or bandwidth of {counted(is_odd.sum(), 'file')} differs, but does not go with the "
-            f"{listing.target}, so the others keep theirs: {examples(titles(table[is_odd]))}."
+            f"{listing.target}, so the others keep theirs: {examples(titles(listing.table[is_odd]))}."
         )
     return bandwidth
 
 
 def _are_harmless(is_odd: BoolArray, listing: Listing) -> bool:
-    by_corpus = pd.Series(is_odd).groupby(listing.table["corpus"].to_numpy())
+    by_corpus = pd.Series(is_odd).groupby(listing["corpus"].to_numpy())
     if (by_corpus.sum() > np.maximum(1, MOST_ODD * by_corpus.size())).any():
         return False
     return is_odd.sum() == 1 or not association({"odd": is_odd}, classes_of(listing), ODD_GAP, ODD_CHANCE)
 
 
-def _of_all(table: pd.DataFrame, asked_rate: int | None) -> tuple[Bandwidth, BoolArray]:
+def _of_all(listing: Listing, asked_rate: int | None) -> tuple[Bandwidth, BoolArray]:
     """Return the bandwidth that every row has intact, and which rows limit it."""
-    sounds = sounds_of(table)
+    table, sounds = listing.table, sounds_of(listing)
     rates = sounds["rate"].to_numpy()
     rate = asked_rate or analysis_rate(rates.min())
     lowers_rate = (rates < WIDE_RATE) & (not asked_rate)
@@ -83,9 +82,9 @@ def _of_all(table: pd.DataFrame, asked_rate: int | None) -> tuple[Bandwidth, Boo
     else:
         notes = [f"The audio is analysed at a sample rate of {rate} Hz."]
 
-    if cliff := Spectra(sounds["band_levels"].tolist(), rate).lowest_cliff(sounds["peak"].to_numpy()):
+    if cliff := Spectra(sounds, rate).lowest_cliff():
         band = int(round(INTACT * cliff.hz, -2))
-        cause = f"{titles(table.iloc[[cliff.narrowest]])[0]} has nothing above {cliff.hz} Hz"
+        cause = f"{titles(table)[cliff.narrowest]} has nothing above {cliff.hz} Hz"
         narrower = cliff.end_there | (np.arange(len(table)) == cliff.narrowest)
     elif 0 < (is_resampled := rates != rate).sum() < len(table):
         band = round(INTACT * rate / 2)

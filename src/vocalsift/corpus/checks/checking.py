@@ -35,30 +35,34 @@ def check_corpus(
     `memory` is a file that keeps what was learnt of unchanged recordings. A corpus that is only scored, and so not
     `for_training`, may have one label, and its confounds are only warnings.
     """
-    listing = replace(listed, table=listed.table.sort_values(["corpus", "file", "start"], na_position="first"))
-    listing = scan(listing.assigning(**{TESTED: _is_tested(listing) & for_training}), workers, memory)
-    unreadable = listed.table.drop(listing.table.index)
-    emptiness = sounds_of(listing.table)["emptiness"]
-    listing = listing.skipping(emptiness.notna(), emptiness)
+    listing = listed.keeping([True] * len(listed.table))  # a copy, which the checks change
+    listing.table = listing.table.sort_values(["corpus", "file", "start"], na_position="first")
+    listing[TESTED] = _is_tested(listing["split"]) & for_training
+    scan(listing, workers, memory)
+    unreadable = listed.table.index.difference(listing.table.index)
+    emptiness = sounds_of(listing)["emptiness"]
+    listing.skip(emptiness.notna(), emptiness)
+    confounds = []
     if not listing.table.empty:
-        listing = tie_recordings(drop_repeats(listing, options.find_copies))
-    listing = _in_final_order(listing)
-    listing = listing.objecting(_lacking(listed, listing, unreadable, for_training))
-    listing = listing.objecting(_below_rate(listing.table, options.rate))
-    confounds = [(name, found) for name, own in _corpora(listing) for found in encoding_confounds(own)]
+        drop_repeats(listing, options.find_copies)
+        tie_recordings(listing)
+    if not listing.table.empty:
+        listing.table = _in_final_order(listing.table)
+        confounds = [(name, found) for name, own in _corpora(listing) for found in encoding_confounds(own)]
+        listing.warnings += [*clipping_warnings(listing), *design_warnings(listing)]
+    left = listed.table.loc[listing.table.index.union(unreadable)]
+    listing.problems += [*_lacking(listed, left, for_training), *_below_rate(listing, options.rate)]
     if for_training and not options.allow_confounds:
         remedy = "Store all recordings alike, from their originals, or set corpus.allow_confounds to true."
-        listing = listing.objecting(Problem(confound, name, remedy) for name, confound in confounds)
-    warnings = [*listing.warnings]
-    if not listing.table.empty:
-        warnings += [*clipping_warnings(listing), *design_warnings(listing)]
+        listing.problems += [Problem(confound, name, remedy) for name, confound in confounds]
     if listing.problems:
         heading = f"The corpus (read as {listing.format}) cannot be used:"
-        findings = _findings(listing.skipped, warnings)
+        findings = _findings(listing.skipped, listing.warnings)
         raise Refusal(shown("\n".join([str(refusal(heading, listing.problems)), *findings])))
 
     allowed = [f"In {name or 'this corpus'}, {confound}. Scores may be too high." for name, confound in confounds]
-    corpus = _corpus(listing, list(listed.table.columns), options, [*allowed, *warnings])
+    listing.warnings = allowed + listing.warnings
+    corpus = _corpus(listing, listed.table.columns, options)
     if listed.companion:
         beside = memory and memory.with_suffix(".companion")
         companion = check_corpus(listed.companion, options, workers, beside, for_training=for_training)
@@ -67,33 +71,30 @@ def check_corpus(
     return corpus
 
 
-def _is_tested(listing: Listing) -> pd.Series:
+def _is_tested(split: pd.Series) -> pd.Series:
     """Mark the corpus's own test set, which is its dev set if it has no other."""
-    split = listing.column("split")
-    return (split == ("test" if (split == "test").any() else "dev")) & (split == "train").any()
+    names = set(split)
+    return (split == ("test" if "test" in names else "dev")) & ("train" in names)
 
 
-def _in_final_order(listing: Listing) -> Listing:
+def _in_final_order(table: pd.DataFrame) -> pd.DataFrame:
     """Ordering by name and not by folder gives the same splits however the files are arranged."""
-    keys = listing.table[["corpus", "speaker", "file"]].assign(start=listing.table["start"].fillna(0))
-    keys["stem"] = [PurePath(file).stem for file in keys["file"]]
-    order = keys.sort_values(["corpus", "speaker", "stem", "file", "start"]).index
-    return replace(listing, table=listing.table.loc[order])
+    keys = table.assign(start=table["start"].fillna(0), stem=[PurePath(file).stem for file in table["file"]])
+    return table.loc[keys.sort_values(["corpus", "speaker", "stem", "file", "start"]).index]
 
 
 def _corpora(listing: Listing) -> Iterator[tuple[str, Listing]]:
-    for name in listing.table["corpus"].unique():
-        yield name, listing.keeping(listing.table["corpus"] == name)
+    for name in listing["corpus"].unique():
+        yield name, listing.keeping(listing["corpus"] == name)
 
 
-def _lacking(listed: Listing, usable: Listing, unreadable: pd.DataFrame, for_training: bool) -> Iterator[Problem]:
-    """Yield the labels and corpora of which too little is left, even once the unreadable files are fixed."""
-    left = listed.table.loc[usable.table.index.union(unreadable.index)]
+def _lacking(listed: Listing, left: pd.DataFrame, for_training: bool) -> Iterator[Problem]:
+    """Yield the labels and corpora of which too little is `left`, which includes files that are only unreadable."""
     if left.empty:
         if not listed.problems:
             yield Problem("there is no usable recording")
         return
-    for name in sorted(set(listed.table["corpus"]) - set(left["corpus"])):
+    for name in sorted(set(listed["corpus"]) - set(left["corpus"])):
         yield Problem("every recording of this corpus is skipped", name, "Remove it from corpora.")
     if not for_training:
         return
@@ -108,25 +109,31 @@ def _lacking(listed: Listing, usable: Listing, unreadable: pd.DataFrame, for_tra
             yield Problem("no usable recording is left of this label", label, "Leave it out with corpus.labels.")
 
 
-def _below_rate(table: pd.DataFrame, asked_rate: int | None) -> Iterator[Problem]:
-    rates = sounds_of(table)["rate"]
+def _below_rate(listing: Listing, asked_rate: int | None) -> Iterator[Problem]:
+    rates = sounds_of(listing)["rate"]
     is_below = rates < (asked_rate or 0)
-    for place, rate in zip(places(table[is_below]), rates[is_below], strict=True):
+    for place, rate in zip(places(listing.table[is_below]), rates[is_below], strict=True):
         yield Problem("its rate is below corpus.rate", f"{place} ({rate} Hz)", f"Set that to {NARROW_RATE} or null.")
 
 
-def _corpus(listing: Listing, columns: list[str], options: CorpusOptions, warnings: list[str]) -> Corpus:
+def _corpus(listing: Listing, columns: pd.Index, options: CorpusOptions) -> Corpus:
     """Whatever a fit depends on is taken from the rows outside the corpus's own test set."""
     bandwidth = common_bandwidth(_untested(listing), options.rate)
-    peaks = {name: _common_peak(_untested(own).table) for name, own in _corpora(listing)}
-    names = [name for name in peaks if name]  # a corpus on its own has none
-    listing = listing.noting(*bandwidth.notes, *_peak_notes(peaks))
-    if listing.table[TESTED].any():
-        listing = listing.noting("The sample rate, bandwidth and level were chosen without the test set.")
+    listing.note(*bandwidth.notes)
+    peaks = {name: _common_peak(_untested(own)) for name, own in _corpora(listing)}
+    if all(peaks.values()):
+        listing.note(
+            "Every file is peak-normalised, so loudness is lost. A trained model normalises its input likewise."
+        )
+    elif normalised := list(filter(peaks.get, peaks)):
+        listing.note(f"Every file of {', '.join(normalised)} is peak-normalised, so its loudness is lost.")
+    names = list(filter(None, peaks))  # a corpus on its own has none
+    if listing[TESTED].any():
+        listing.note("The sample rate, bandwidth and level were chosen without the test set.")
     neutral = options.neutral if options.neutral in listing.labels else None
     if not neutral and options.neutral and (references := [name for name in REFERENCES if name in listing.labels]):
         neutral = references[0]
-        listing = listing.noting(f"{neutral} is taken as the reference for the others. corpus.neutral chooses another.")
+        listing.note(f"{neutral} is taken as the reference for the others. corpus.neutral chooses another.")
     ordered = listing.labels if options.labels else [*listing.spellings, *listing.labels]
     return Corpus(
         _table(listing, columns),
@@ -143,28 +150,20 @@ def _corpus(listing: Listing, columns: list[str], options: CorpusOptions, warnin
         spellings={label: listing.spellings.get(label, label) for label in ordered if label in listing.labels},
         raters=listing.raters,
         other_labels=listing.other_labels,
-        skips=[(shown(skip.file), shown(skip.reason), shown(skip.detail)) for skip in listing.skipped],
-        warnings=list(map(shown, warnings)),
+        skips=[(shown(file), shown(reason), shown(detail)) for file, reason, detail, _ in listing.skipped],
+        warnings=list(map(shown, listing.warnings)),
         notes=list(map(shown, listing.notes)),
     )
 
 
 def _untested(listing: Listing) -> Listing:
-    is_tested = listing.table[TESTED].astype(bool)
+    is_tested = listing[TESTED].astype(bool)
     return listing if is_tested.all() else listing.keeping(~is_tested)
 
 
-def _common_peak(table: pd.DataFrame) -> float | None:
-    peaks = sounds_of(table)["peak"]
+def _common_peak(listing: Listing) -> float | None:
+    peaks = sounds_of(listing)["peak"]
     return float(peaks.median()) if peaks.min() > NORMALISED * peaks.max() else None
-
-
-def _peak_notes(peaks: dict[str, float | None]) -> Iterator[str]:
-    normalised = [name for name, peak in peaks.items() if peak]
-    if len(normalised) == len(peaks):
-        yield "Every file is peak-normalised, so loudness is lost. A trained model normalises its input likewise."
-    elif normalised:
-        yield f"Every file of {', '.join(normalised)} is peak-normalised, so its loudness is lost."
 
 
 def _name(path: str | None) -> str:
@@ -174,9 +173,9 @@ def _name(path: str | None) -> str:
     return (place.parent if place.is_file() else place).name or path
 
 
-def _table(listing: Listing, listed: list[str]) -> pd.DataFrame:
+def _table(listing: Listing, listed: pd.Index) -> pd.DataFrame:
     """Return the columns that every corpus has, the target, and the rest of those that were `listed`."""
-    sounds = sounds_of(listing.table)[["id", "signature", "seconds", "fingerprint"]]
+    sounds = sounds_of(listing)[["id", "signature", "seconds", "fingerprint"]]
     names = dict.fromkeys([*COLUMNS, listing.target, *(column for column in listed if column not in BLANK)])
     rows = listing.table.join(sounds)[list(names)].reset_index(drop=True)
     # Paths stay Python's strings, as they need not be UTF-8.

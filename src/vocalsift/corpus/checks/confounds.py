@@ -30,7 +30,7 @@ MOST_CLIPPED_NAMED = 20
 
 def encoding_confounds(listing: Listing) -> list[str]:
     """Return a sentence for each property of the files that is associated with the target in one corpus."""
-    sounds = sounds_of(listing.table)
+    sounds = sounds_of(listing)
     properties = {
         "codec": sounds["codec"],
         "rate": sounds["rate"].map("at {} Hz".format),
@@ -49,9 +49,8 @@ def _bandwidth_confounds(listing: Listing, rate: int) -> Iterator[str]:
     """Bandwidth reveals an earlier codec even after conversion. A few narrow-band outliers must not hide that."""
     fewest = (1 - MOST_ODD) * len(listing.table)
     while len(listing.table) >= max(fewest, 1):
-        sounds = sounds_of(listing.table)
-        spectra = Spectra(sounds["band_levels"].tolist(), rate)
-        if not (cliff := spectra.lowest_cliff(sounds["peak"].to_numpy())):
+        spectra = Spectra(sounds_of(listing), rate)
+        if not (cliff := spectra.lowest_cliff()):
             return
         is_clear = cliff.end_there | cliff.go_on
         ends = cliff.end_there[is_clear]
@@ -59,7 +58,7 @@ def _bandwidth_confounds(listing: Listing, rate: int) -> Iterator[str]:
         if example := _confound(kinds, listing.keeping(is_clear)):
             yield f"the bandwidth gives the {listing.target} away, as after another codec or resampler: {example}"
             return
-        listing = listing.keeping(spectra.cliffs() > cliff.hz)
+        listing = listing.keeping(spectra.cliffs > cliff.hz)
 
 
 def _confound(kinds: Mapping[str, BoolArray], listing: Listing) -> str | None:
@@ -70,9 +69,9 @@ def _confound(kinds: Mapping[str, BoolArray], listing: Listing) -> str | None:
 def classes_of(listing: Listing) -> dict[str, BoolArray]:
     """Return which utterances have each label, or lie in each low and high part of a numeric target."""
     if not listing.numeric:
-        labels = listing.table[listing.target].to_numpy()
+        labels = listing[listing.target].to_numpy()
         return {f"labelled {label}": labels == label for label in sorted(set(labels))}
-    numbers = listing.table[listing.target].to_numpy(float)
+    numbers = listing[listing.target].to_numpy(float)
     cuts = np.unique(np.quantile(numbers, [0.1, 0.25, 0.5, 0.75, 0.9], method="lower"))
     low = {f"with {listing.target} up to {cut:g}": numbers <= cut for cut in cuts}
     return low | {f"with {listing.target} over {cut:g}": numbers > cut for cut in cuts[cuts < numbers.max()]}
@@ -101,17 +100,15 @@ def _is_beyond_chance(is_kind: BoolArray, members: BoolArray, level: float) -> b
     if np.array_equal(is_kind, members) and min(members.sum(), (~members).sum()) >= FEWEST_SEPARATED:
         return True
     both = (is_kind & members).sum()
-    return bool(hypergeom.sf(both - 1, len(members), is_kind.sum(), members.sum()) < level)
+    return hypergeom.sf(both - 1, len(members), is_kind.sum(), members.sum()) < level
 
 
 def clipping_warnings(listing: Listing) -> Iterator[str]:
     """Yield a warning that names the audibly clipped rows, and slightly clipped ones if they go with the target."""
-    shares = sounds_of(listing.table)["clipped"].to_numpy()
-    is_clipped = shares > 0
-    example = _confound({"clipped": is_clipped}, listing)
-    if not example:
-        is_clipped = shares >= AUDIBLY_CLIPPED
-        example = _confound({"clipped": is_clipped}, listing)
+    shares = sounds_of(listing)["clipped"].to_numpy()
+    for is_clipped in (shares > 0, shares >= AUDIBLY_CLIPPED):
+        if example := _confound({"clipped": is_clipped}, listing):
+            break
     if not is_clipped.any():
         return
     worst_first = np.argsort(-shares, kind="stable")[: is_clipped.sum()]
@@ -127,17 +124,17 @@ def clipping_warnings(listing: Listing) -> Iterator[str]:
 
 def design_warnings(listing: Listing) -> Iterator[str]:
     """Yield a warning if the speaker, the text or the length nearly determines the target."""
-    table, target = listing.table, listing.table[listing.target]
+    target = listing[listing.target]
     if target.nunique() < 2:
         return
     for noun in () if listing.numeric else ("speaker", "text"):
-        share = target.groupby(table[noun]).value_counts().groupby(level=0).max().sum() / len(table)
-        if table[noun].nunique() > 1 and share >= NEARLY_DETERMINES:
+        share = target.groupby(listing[noun]).value_counts().groupby(level=0).max().sum() / len(target)
+        if listing[noun].nunique() > 1 and share >= NEARLY_DETERMINES:
             yield (
                 f"The {noun} nearly determines the label: each {noun}'s commonest label covers {share:.0%} of the "
                 f"files. A system can score well here by recognising the {noun}."
             )
-    if evidence := _length_with_target(sounds_of(table)["seconds"], target, listing.numeric):
+    if evidence := _length_with_target(sounds_of(listing)["seconds"], target, listing.numeric):
         yield (
             f"The length of the rows is confounded with the {listing.target} ({evidence}). A system may learn that, or "
             "whatever fills the longer rows, such as an interviewer. Use corpus.turns to keep only the speaker."

@@ -1,9 +1,9 @@
 """Remove duplicates, and group the utterances that share audio so that no split separates them."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
+from os.path import realpath
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ import pandas as pd
 from vocalsift.audio.bands import Spectra
 from vocalsift.audio.copies.search import linked, overlaps
 from vocalsift.audio.decoding.reader import LOSSLESS
-from vocalsift.audio.signals import NARROW_RATE, SHORTEST_MS, WIDE_RATE, naming
+from vocalsift.audio.signals import NARROW_RATE, SHORTEST_MS, WHOLE, WIDE_RATE, naming
 from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.base.errors import counted
 from vocalsift.corpus.checks.scanning import PART, SOUND, sounds_of
@@ -29,71 +29,64 @@ MOST_DISPUTED = 0.01
 Link = tuple[int, int]  # the positions of two rows that share audio
 
 
-def drop_repeats(listing: Listing, find_copies: bool) -> Listing:
+def drop_repeats(listing: Listing, find_copies: bool) -> None:
     """Keep the best copy of each recording. Rows that share audio get the same `origin`."""
-    table = listing.table.iloc[_best_first(listing.table)]
-    ids = np.array([sound.id for sound in table[SOUND]])
+    sounds = sounds_of(listing)
+    table = listing.table.iloc[_best_first(sounds, listing[TESTED])]
+    ids = sounds["id"][table.index].to_numpy(str)
     _, first, members = np.unique(ids, return_index=True, return_inverse=True)
-    best: IntArray = first[members]
+    best = first[members]
     links = list(_overlapping_segments(table))
     if find_copies:
-        best, found = _merge_copies(table, best)
-        links += found
-    links += enumerate(best.tolist())
+        links += _merge_copies(table, best)
+    links += enumerate(best)
 
     # Drop the test row and keep the training row, so that the test set cannot change what is fitted.
     is_tested = table[TESTED].to_numpy(bool)
     origin = np.array(linked(len(table), [(one, other) for one, other in links if is_tested[one] == is_tested[other]]))
     # Test rows are sorted last, so a test row has the larger position in a pair.
     leaking = [origin[max(link)] for link in links if is_tested[link[0]] != is_tested[link[1]]]
-    listing = listing.assigning(
-        origin=pd.Series(ids[origin], table.index), **{BEST: pd.Series(table.index[best], table.index)}
-    )
-    listing = _drop_copies(_drop_disputed(listing))
+    listing["origin"], listing[BEST] = pd.Series(ids[origin], table.index), pd.Series(table.index[best], table.index)
+    _drop_disputed(listing)
+    _drop_copies(listing)
     leaks = listing.table.index.isin(table.index[np.isin(origin, leaking)])
-    listing = listing.skipping(leaks, "it is a test item that shares audio with the training set")
-    sizes = listing.table["origin"].value_counts()
-    if (sizes := sizes[sizes > 1]).empty:
-        return listing
-    return listing.noting(
-        f"{sizes.sum()} utterances share audio with another. They form {counted(len(sizes), 'group')} of up to "
-        f"{sizes.max()}, and each group stays on one side of every split."
-    )
+    listing.skip(leaks, "it is a test item that shares audio with the training set")
+    if sizes := [size for size in listing["origin"].value_counts() if size > 1]:
+        listing.note(
+            f"{sum(sizes)} utterances share audio with another. They form {counted(len(sizes), 'group')} of up to "
+            f"{max(sizes)}, and each group stays on one side of every split."
+        )
 
 
-def tie_recordings(listing: Listing) -> Listing:
+def tie_recordings(listing: Listing) -> None:
     """If no speakers are named, a recording's segments are likely one person's, and share one `origin`."""
-    table = listing.table
-    if table["speaker"].any() or table["path"].nunique() in (1, len(table)):
-        return listing
+    if listing["speaker"].any() or listing["path"].nunique() in (1, len(listing.table)):
+        return
+    recordings, paths = listing["path"].factorize()
     links: list[Link] = []
     # The corpus's own split or folds are followed, even where they divide a recording.
-    for groups in (table["origin"], zip(table["path"], table[TESTED], listing.column("fold"), strict=True)):
+    for groups in (listing["origin"], zip(recordings, listing[TESTED], listing["fold"], strict=True)):
         first: dict[object, int] = {}
         links += [(first.setdefault(group, position), position) for position, group in enumerate(groups)]
-    listing = listing.assigning(origin=table["origin"].to_numpy()[linked(len(table), links)])
-    count = counted(table["path"].nunique(), "recording")
-    is_parted = listing.table["origin"].groupby(pd.factorize(table["path"])[0]).nunique().max() > 1
+    listing["origin"] = listing["origin"].to_numpy()[linked(len(recordings), links)]
+    is_parted = listing["origin"].groupby(recordings).nunique().max() > 1
     unless = ", except where the corpus's own split separates them" if is_parted else ""
-    return listing.noting(f"No speakers are named, so each of the {count} is held out whole{unless}.")
+    listing.note(f"No speakers are named, so each of the {counted(len(paths), 'recording')} is held out whole{unless}.")
 
 
-def _best_first(table: pd.DataFrame) -> IntArray:
+def _best_first(sounds: pd.DataFrame, is_tested: pd.Series) -> IntArray:
     """Return the rows' positions with the test set last, and better sources before worse. Equals keep their order."""
-    sounds = sounds_of(table)
-    cliffs = Spectra(sounds["band_levels"].tolist(), WIDE_RATE).cliffs()
-    band = np.minimum(np.minimum(cliffs, sounds["rate"] // 2), FULL_BAND_HZ)
+    band = np.minimum(Spectra(sounds, WIDE_RATE).cliffs, sounds["rate"] // 2).clip(0, FULL_BAND_HZ)
     seconds = sounds["seconds"].map(lambda length: round(length, 1))
     # Among equals, a higher rate is one that was upsampled, and a lower peak has lost resolution.
-    faults = [table[TESTED], sounds["codec"] != LOSSLESS, -band.round(-3), -seconds, sounds["rate"], -sounds["peak"]]
+    faults = [is_tested, sounds["codec"] != LOSSLESS, -band.round(-3), -seconds, sounds["rate"], -sounds["peak"]]
     return np.lexsort(np.array(faults[::-1], float))
 
 
-def _merge_copies(table: pd.DataFrame, best: IntArray) -> tuple[IntArray, list[Link]]:
-    """Return for each row the position of its take's best source, and the pairs that share audio."""
-    parts, sounds, best = table[PART].tolist(), table[SOUND].tolist(), best.copy()
-    links = []
-    searched = np.unique(best).tolist()
+def _merge_copies(table: pd.DataFrame, best: IntArray) -> Iterator[Link]:
+    """Yield the pairs that share audio, and set each row of `best` to the position of its take's best source."""
+    parts, sounds = table[PART].tolist(), table[SOUND].tolist()
+    searched = sorted(set(best))
 
     def read(index: int) -> FloatArray:
         with naming(table["file"].iloc[searched[index]]):
@@ -102,28 +95,26 @@ def _merge_copies(table: pd.DataFrame, best: IntArray) -> tuple[IntArray, list[L
 
     # One search links all copies of a take but need not pair each with the best, so the rest are searched again.
     while searched:
-        found = overlaps([sounds[position].fingerprint for position in searched], read)
-        links += [(searched[pair.first], searched[pair.second]) for pair in found]
-        copies = sorted(
-            (searched[pair.second], -pair.correlation, searched[pair.first]) for pair in found if pair.is_copy
-        )
-        before = best.copy()
-        for worse, _, better in copies:
+        copies, before = [], best.copy()
+        for first, second, correlation, is_copy in overlaps([sounds[each].fingerprint for each in searched], read):
+            yield searched[first], searched[second]
+            if is_copy:
+                copies.append((searched[second], -correlation, searched[first]))
+        for worse, _, better in sorted(copies):
             # Segments of one file were listed on purpose, and each is an utterance.
-            is_one_file = os.path.realpath(parts[worse].path) == os.path.realpath(parts[better].path)
+            is_one_file = realpath(parts[worse].path) == realpath(parts[better].path)
             if best[worse] == worse and best[better] == better and not is_one_file:
                 best[best == worse] = better
         left = {end for worse, _, better in copies for end in (worse, better) if best[end] == end}
         searched = [] if np.array_equal(best, before) else sorted(left)
-    return best, links
 
 
 def _overlapping_segments(table: pd.DataFrame) -> Iterator[Link]:
     """Yield the rows that share more than a frame of one channel of one file."""
     parts = table[PART].tolist()
-    if all(part.spans == ((None, None),) for part in parts):
+    if all(part.spans == (WHOLE,) for part in parts):
         return
-    real = cache(os.path.realpath)
+    real = cache(realpath)
     by_source: dict[object, list[tuple[float, float, int]]] = defaultdict(list)
     for position, (part, sound) in enumerate(zip(parts, table[SOUND], strict=True)):
         spans = [(start or 0, end or (start or 0) + sound.seconds, position) for start, end in part.spans]
@@ -137,7 +128,7 @@ def _overlapping_segments(table: pd.DataFrame) -> Iterator[Link]:
                 latest_end, latest = end, position
 
 
-def _drop_disputed(listing: Listing) -> Listing:
+def _drop_disputed(listing: Listing) -> None:
     """Leave out the recordings whose copies disagree on the target. A test row never removes a training row."""
     table = listing.table
     values = table[listing.target].astype(float if listing.numeric else object)
@@ -149,11 +140,11 @@ def _drop_disputed(listing: Listing) -> Listing:
     if (is_disputed.groupby(table["corpus"]).mean() > MOST_DISPUTED).any():
         cause = f"copies of one recording have different labels, in over {MOST_DISPUTED:.0%} of the corpus"
         remedy = "Correct the labels, or leave the wrong copies out with corpus.exclude."
-        listing = listing.objecting(Problem(cause, detail, remedy) for detail in details[is_disputed].unique())
-    return listing.skipping(is_disputed, "its copies have different labels", details)
+        listing.problems += [Problem(cause, detail, remedy) for detail in details[is_disputed].unique()]
+    listing.skip(is_disputed, "its copies have different labels", details)
 
 
-def _drop_copies(listing: Listing) -> Listing:
+def _drop_copies(listing: Listing) -> None:
     table = listing.table
     is_copy = (table[BEST] != table.index) & table[BEST].isin(table.index)
     sources = table.loc[np.where(is_copy, table[BEST], table.index)]
@@ -162,4 +153,4 @@ def _drop_copies(listing: Listing) -> Listing:
         f"the same {'samples' if same else 'take'} as {title}"
         for same, title in zip(is_same, titles(sources), strict=True)
     ]
-    return listing.skipping(is_copy, ["a duplicate" if same else "a copy" for same in is_same], details)
+    listing.skip(is_copy, ["a duplicate" if same else "a copy" for same in is_same], details)

@@ -1,13 +1,17 @@
 """Open every recording once, and remember what was learnt of files that have not changed."""
 
 import hashlib
-import json
 from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from pydantic import ConfigDict, TypeAdapter
 
 from vocalsift.audio.bands import band_levels
 from vocalsift.audio.clipping import ClippingMeter
@@ -15,9 +19,9 @@ from vocalsift.audio.copies.fingerprints import Fingerprinter
 from vocalsift.audio.decoding.blocks import PastTheEnd, opened, read_blocks
 from vocalsift.audio.decoding.channels import separate_channels
 from vocalsift.audio.decoding.reader import LOSSLESS, Reader
-from vocalsift.audio.signals import Extent, Mono
+from vocalsift.audio.signals import WHOLE, Extent, mono
 from vocalsift.base.errors import Refusal, counted
-from vocalsift.base.files import read_json, signature, write_text
+from vocalsift.base.files import signature, write_bytes
 from vocalsift.base.parallel import Workers
 from vocalsift.corpus.listing import Listing, places
 from vocalsift.corpus.problems import Problem
@@ -43,45 +47,50 @@ class Sound(NamedTuple):
     band_levels: bytes
 
 
-def sounds_of(table: pd.DataFrame) -> pd.DataFrame:
+# The file in which a check keeps each part's sound, under the part's `repr`.
+_MEMORY = TypeAdapter(
+    dict[str, Sound], config=ConfigDict(ser_json_bytes="hex", val_json_bytes="hex", ser_json_inf_nan="constants")
+)
+
+
+def sounds_of(listing: Listing) -> pd.DataFrame:
     """Return the fields of the rows' sounds as columns."""
-    return pd.DataFrame(table[SOUND].tolist(), table.index, Sound._fields)
+    return pd.DataFrame(listing[SOUND].tolist(), listing.table.index, Sound._fields)
 
 
-def scan(listing: Listing, workers: Workers, memory: Path | None) -> Listing:
+def scan(listing: Listing, workers: Workers, memory: Path | None) -> None:
     """Give each row its sound, or leave it out with the problem that it cannot be read."""
-    remembered = _load(memory) if memory else {}
+    remembered = {}
+    if memory:
+        with suppress(OSError, ValueError):  # a memory that is absent or damaged only costs time
+            remembered = _MEMORY.validate_json(memory.read_bytes())
     wanted = list(map(AudioPart.of, listing.table.filter(["path", "start", "end", "channel", TURNS]).itertuples()))
     by_file = defaultdict(list)
     for part in wanted:
         by_file[part.path].append(part)
     found: dict[AudioPart, Sound | Problem] = {}
-    for results in workers.map(lambda parts: _scan_file(parts, remembered), list(by_file.values()), "files"):
+    for results in workers.map(partial(_scan_file, remembered), by_file.values(), "files"):
         found |= results
-    if memory:
-        learnt = {repr(part): sound for part, sound in found.items() if isinstance(sound, Sound)}
-        if learnt != remembered:
-            _save(memory, learnt)
-    sounds = [found[part] for part in wanted]
-    is_read = np.array([isinstance(sound, Sound) for sound in sounds], bool)
-    faults = [fault for fault in sounds if isinstance(fault, Problem)]
-    problems = [
-        Problem(fault.cause, f"{place} [{fault.place}]" if fault.place else place, fault.remedy)
-        for fault, place in zip(faults, places(listing.table[~is_read]), strict=True)
-    ]
-    return listing.assigning(**{PART: wanted, SOUND: sounds}).keeping(is_read).objecting(problems)
+    learnt = {repr(part): sound for part, sound in found.items() if isinstance(sound, Sound)}
+    if memory and learnt != remembered:
+        write_bytes(memory, _MEMORY.dump_json(learnt))
+    listing[PART], listing[SOUND] = wanted, [found[part] for part in wanted]
+    is_faulty = np.array([isinstance(sound, Problem) for sound in listing[SOUND]], bool)
+    for fault, place in zip(listing[SOUND][is_faulty], places(listing.table[is_faulty]), strict=True):
+        listing.problems.append(replace(fault, place=f"{place} [{fault.place}]" if fault.place else place))
+    listing.keep(~is_faulty)
 
 
-def _scan_file(parts: list[AudioPart], remembered: dict[str, Sound]) -> dict[AudioPart, Sound | Problem]:
+def _scan_file(remembered: dict[str, Sound], parts: list[AudioPart]) -> Mapping[AudioPart, Sound | Problem]:
     """Measure the segments of one file through one reader, which is opened only if one of them is new."""
     stamp = signature(parts[0].path)
-    known = {part: remembered[key] for part in parts if remembered and (key := repr(part)) in remembered}
-    if len(known) == len(set(parts)) and all(sound.signature == stamp for sound in known.values()):
-        return dict(known)
+    known = {part: sound for part in parts if (sound := remembered.get(repr(part))) and sound.signature == stamp}
+    if known.keys() == set(parts):
+        return known
     try:
         with opened(parts[0].path) as reader:
             # A row that is the whole file has its channels judged as it is read.
-            cuts_mixture = any(part.channel is None and part.spans != ((None, None),) for part in parts)
+            cuts_mixture = any(part.channel is None and part.spans != (WHOLE,) for part in parts)
             separate = separate_channels(reader) if cuts_mixture else ()
             return {
                 part: _unmixable(separate) if separate and not part.channel else _scan_part(reader, part, stamp)
@@ -107,15 +116,11 @@ def _scan_part(reader: Reader, part: AudioPart, stamp: str) -> Sound | Problem:
     fingerprinter = Fingerprinter(encoding.rate)
     clipping = ClippingMeter(is_lossy=encoding.codec != LOSSLESS)
     try:
-        for start, end in part.spans:
-            mono = Mono(read_blocks(reader, start, end), extent, part.channel)
-            for block in mono:
-                digest.update(np.ascontiguousarray(block).data)
+        for span in part.spans:
+            for block in mono(read_blocks(reader, *span), extent, part.channel):
+                digest.update(block.data)
                 fingerprinter.add(block)
                 clipping.add(block)
-            extent = mono.extent
-        if extent.separate_channels and part.spans == ((None, None),):
-            return _unmixable(extent.separate_channels)
     except PastTheEnd as refusal:
         remedy = (
             "Give start and end in seconds, or copy the recording again if it was cut. "
@@ -124,19 +129,8 @@ def _scan_part(reader: Reader, part: AudioPart, stamp: str) -> Sound | Problem:
         return Problem("the recording ends before its segment does", str(refusal), remedy)
     except Refusal as refusal:
         return Problem(str(refusal))
+    if extent.separate_channels and part.spans == (WHOLE,):
+        return _unmixable(extent.separate_channels)
     levels = band_levels(fingerprinter.power / max(fingerprinter.n_anchors, 1))
     facts = (extent.seconds, extent.peak, clipping.share, extent.emptiness, *encoding)
     return Sound(digest.hexdigest()[:24], stamp, *facts, fingerprinter.fingerprint, levels)
-
-
-def _save(memory: Path, sounds: dict[str, Sound]) -> None:
-    rows = {key: (*sound[:-2], sound.fingerprint.hex(), sound.band_levels.hex()) for key, sound in sounds.items()}
-    write_text(memory, json.dumps(rows))
-
-
-def _load(memory: Path) -> dict[str, Sound]:
-    """A memory that is absent or damaged only costs time."""
-    try:
-        return {key: Sound._make([*row[:-2], *map(bytes.fromhex, row[-2:])]) for key, row in read_json(memory).items()}
-    except (OSError, ValueError, TypeError):
-        return {}

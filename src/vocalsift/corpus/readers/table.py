@@ -43,7 +43,8 @@ def read_rows(path: Path, sheet: str | None = None) -> tuple[pd.DataFrame, pd.Da
     """
     found = read_sheet(path, sheet)
     listing = _in_seconds(locate(rows_of(found, {}), [path.absolute().parent]), found, {})
-    listing = number_channels(listing).without_faulty()
+    number_channels(listing)
+    listing.drop_faulty()
     if listing.problems:
         raise refusal(f"{path} cannot be used:", listing.problems)
     rows = listing.table.drop(columns=["corpus", "take", ROW, PROBLEM]).set_axis(found.cells.index)

@@ -1,6 +1,7 @@
 """Speaker change detection. In a quick exchange, one phrase holds both a question and its answer."""
 
 from collections.abc import Iterator
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from scipy.ndimage import uniform_filter1d
 
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
 from vocalsift.dsp.framing import FRAME_RATE
-from vocalsift.features.speakers.embedding import FRAME_STEP, frame_statistics, log_mel, projected
+from vocalsift.features.speakers.embedding import FRAME_STEP, activations, embedding_of
 from vocalsift.speech.speech import Speech
 
 # The voice may change at a dip of the level, after smoothing over this many frames.
@@ -42,27 +43,29 @@ class Pieces(NamedTuple):
 def pieces_of(phrase: Speech) -> Pieces:
     """Cut a phrase at 16 kHz wherever the voice may change. Most phrases stay whole."""
     spoken = phrase.voicing.spoken
-    starts = np.r_[0, _dips(phrase.voicing.decibels[spoken]) // FRAME_STEP]
-    statistics = frame_statistics(log_mel(phrase))
-    sums, counts = np.add.reduceat(statistics, starts), np.diff(starts, append=len(statistics))
-    embeddings = projected(sums / counts[:, None])
-    while len(starts) > 1:
-        costs = np.square(np.diff(embeddings, axis=0)).sum(axis=1) * FRAME_STEP / (1 / counts[1:] + 1 / counts[:-1])
-        left = costs.argmin()
-        if costs[left] > MOST_COST:
-            break
-        sums[left] += sums[left + 1]
-        counts[left] += counts[left + 1]
-        starts, sums, counts, embeddings = (np.delete(x, left + 1, axis=0) for x in (starts, sums, counts, embeddings))
-        embeddings[left] = projected(sums[left, None] / counts[left])
-    return Pieces(np.r_[0, spoken[0] + FRAME_STEP * starts[1:], len(phrase.voicing.power)], embeddings)
+    frames = activations(phrase)
+    edges = [0, *(dip // FRAME_STEP for dip in _dips(phrase.voicing.decibels[spoken])), len(frames)]
+
+    @cache
+    def embedding(first: int, last: int) -> FloatArray:
+        return embedding_of(frames[first:last])
+
+    @cache
+    def cost_of_joining(first: int, middle: int, last: int) -> float:
+        gap = embedding(first, middle) - embedding(middle, last)
+        return float(gap @ gap) * FRAME_STEP / (1 / (middle - first) + 1 / (last - middle))
+
+    while (costs := list(map(cost_of_joining, edges, edges[1:], edges[2:]))) and min(costs) <= MOST_COST:
+        del edges[costs.index(min(costs)) + 1]
+    cuts = [spoken[0] + FRAME_STEP * edge for edge in edges[1:-1]]
+    return Pieces(np.array([0, *cuts, len(phrase.voicing.power)]), np.array(list(map(embedding, edges, edges[1:]))))
 
 
-def _dips(decibels: FloatArray) -> IntArray:
+def _dips(decibels: FloatArray) -> list[int]:
     """Return the deepest dips that lie `SHORTEST` from each other and from the ends."""
     levels, dips = uniform_filter1d(decibels, SMOOTHING), []
     levels[:SHORTEST] = levels[-SHORTEST:] = np.inf
     while levels[dip := int(levels.argmin())] < np.inf:
         dips.append(dip)
         levels[dip - SHORTEST + 1 : dip + SHORTEST] = np.inf
-    return np.array(sorted(dips), int)
+    return sorted(dips)

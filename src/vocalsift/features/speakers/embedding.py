@@ -34,8 +34,7 @@ DIMENSIONS = 128
 
 def embed(phrases: Sequence[Speech]) -> FloatArray:
     """Return a vector of length 1 for each phrase at 16 kHz. Those of one voice lie close, whatever the level."""
-    means = [frame_statistics(log_mel(phrase)).mean(axis=0) for phrase in phrases]
-    return projected(np.array(means)) if means else np.empty((0, DIMENSIONS), np.float32)
+    return np.array([embedding_of(activations(phrase)) for phrase in phrases], np.float32).reshape(-1, DIMENSIONS)
 
 
 def log_mel(phrase: Speech) -> FloatArray:
@@ -48,22 +47,27 @@ def log_mel(phrase: Speech) -> FloatArray:
     return np.log(power / power.mean() + FLOOR) + LOG_OFFSET
 
 
-def frame_statistics(frames: FloatArray) -> FloatArray:
-    """Return the last layer's output for each frame of a `log_mel` spectrogram, and beside it its square."""
-    weights, reach = _weights(), sum(context[-1] for context in CONTEXTS)
-    frames = frames.take(np.arange(-reach, len(frames) + reach), axis=0, mode="clip")
+def activations(phrase: Speech) -> FloatArray:
+    """Return the last layer's output for each frame of the phrase's `log_mel` spectrogram."""
+    weights, frames = _weights(), log_mel(phrase)
+    padding = sum(map(max, CONTEXTS))
+    frames = frames.take(np.arange(-padding, len(frames) + padding), axis=0, mode="clip")
     for layer, context in enumerate(CONTEXTS):
-        length = len(frames) - 2 * context[-1]
-        stacked = np.hstack([frames[context[-1] + offset :][:length] for offset in context])
-        frames = np.maximum(stacked @ weights[f"weights{layer}"] + weights[f"bias{layer}"], 0)
-    return np.hstack([frames, np.square(frames)])
+        if reach := max(context):
+            centres = np.arange(reach, len(frames) - reach)
+            frames = frames[centres[:, None] + context].reshape(len(centres), -1)
+        frames = frames @ weights[f"weights{layer}"]
+        frames += weights[f"bias{layer}"]
+        np.maximum(frames, 0, out=frames)
+    return frames
 
 
-def projected(means: FloatArray) -> FloatArray:
-    """Return the embedding for each row, which is the mean of some `frame_statistics`."""
-    plain, squares = np.hsplit(means.astype(np.float32), 2)
-    embeddings = np.hstack([plain, np.sqrt(squares + LEAST_SQUARE)]) @ _weights()["projection"] + _weights()["offset"]
-    return embeddings / np.linalg.norm(embeddings, axis=1, keepdims=True)
+def embedding_of(frames: FloatArray) -> FloatArray:
+    """Pool the `activations` of some frames by their mean and root mean square, and project those."""
+    shares = np.full(len(frames), 1 / len(frames), np.float32)
+    statistics = np.concatenate([shares @ frames, np.sqrt(shares @ np.square(frames) + LEAST_SQUARE)])
+    embedding = statistics @ _weights()["projection"] + _weights()["offset"]
+    return embedding / np.linalg.norm(embedding)
 
 
 @cache

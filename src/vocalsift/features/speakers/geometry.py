@@ -7,7 +7,7 @@ part subtracted, which lets a participant with ten phrases be compared with a vo
 from typing import NamedTuple
 
 import numpy as np
-import scipy.sparse
+from scipy.sparse import csr_array
 
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
 
@@ -51,8 +51,9 @@ class Sums(NamedTuple):
         )
 
 
+@np.errstate(divide="ignore", invalid="ignore")
 def gaps(first: Sums, second: Sums, variance: float) -> FloatArray:
-    """Return the squared distance between the two means in each row."""
+    """Return the squared distance between the two means in each row. It is NaN where either has no phrases."""
     return squares(first.means - second.means) - variance * (1 / first.weights + 1 / second.weights)
 
 
@@ -65,22 +66,18 @@ class Cloud:
         self.weights = (seconds / (seconds + HALF_WEIGHT_SECONDS)).astype(np.float32)
         self.owners = np.unique(participants, return_inverse=True)[1]
         self._squares = squares(self.points)
-        self._members = scipy.sparse.csr_array((self.weights, (self.owners, np.arange(len(seconds)))))
 
-    def sums(self, chosen: BoolArray) -> Sums:
-        members = self._members.copy()
-        members.data *= chosen[members.indices]
-        return Sums(members @ self.points, members @ np.ones(len(chosen), np.float32))
-
-    def variance(self, *groups: BoolArray) -> float:
-        """Return the pooled variance of a phrase of weight 1 about the mean of its group in its own recordings."""
-        total, freedom = 0.0, 0
+    def fit(self, *groups: BoolArray) -> tuple[list[Sums], float]:
+        """Return each group's sums, and the pooled variance of a phrase of weight 1 about the mean in its row."""
+        all_sums, total, freedom = [], 0.0, 0
         for group in groups:
-            sums = self.sums(group)
+            places = self.owners[group], np.flatnonzero(group)
+            members = csr_array((self.weights[group], places), (self.owners.max() + 1, len(group)))
+            all_sums.append(sums := Sums(members @ self.points, members.sum(axis=1)))
             sums = sums.rows(sums.weights > 0)
             total += float(self.weights[group] @ self._squares[group] - sums.weights @ squares(sums.means))
-            freedom += int(group.sum()) - len(sums.weights)
-        return max(total, 1e-6) / max(freedom, 1)
+            freedom += members.nnz - len(sums.weights)
+        return all_sums, max(total, 1e-6) / max(freedom, 1)
 
     def distances(self, sums: Sums, variance: float, summed: BoolArray | bool = False) -> FloatArray:
         """Return each phrase's squared distance from the mean in its owner's row, without itself if it was `summed`."""

@@ -7,7 +7,6 @@ the training corpora, with a network that was trained without those speakers.
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.cluster import hierarchy
 from scipy.special import softmax
 
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
@@ -85,6 +84,8 @@ def find_other_voices(
 def _by_person(examples: FloatArray) -> list[FloatArray]:
     if len(examples) < 2:
         return [examples] * len(examples)
+    from scipy.cluster import hierarchy  # slow to import, and most studies give no examples
+
     people = hierarchy.fcluster(hierarchy.linkage(examples, "average", "cosine"), SAME_PERSON, "distance")
     return sorted((examples[people == person] for person in np.unique(people)), key=len, reverse=True)
 
@@ -107,10 +108,9 @@ def _probabilities(cloud: Cloud, voices: list[Voice]) -> FloatArray:
         # Local phrases are left out of the voices' means, but are then classified like any other.
         groups = [group & ~_is_local(cloud, group) for group in groups]
         own = ~np.any(groups, axis=0)
-        variance, sums = cloud.variance(own, *groups), cloud.sums(own)
-        distances, shares = [cloud.distances(sums, variance, own)], [sums.weights + 1]
-        for group, voice in zip(groups, voices, strict=True):
-            sums = cloud.sums(group)
+        (own_sums, *voice_sums), variance = cloud.fit(own, *groups)
+        distances, shares = [cloud.distances(own_sums, variance, own)], [own_sums.weights + 1]
+        for group, sums, voice in zip(groups, voice_sums, voices, strict=True):
             distances.append(cloud.distances(sums.pooled(voice.examples, leave_out_own=False), variance, group))
             shares.append(sums.weights + UNHEARD_WEIGHT)
         log_densities = -SHARPNESS * cloud.weights * np.array(distances) / variance
@@ -121,9 +121,9 @@ def _probabilities(cloud: Cloud, voices: list[Voice]) -> FloatArray:
 
 def _is_kept_somewhere(cloud: Cloud, voice: Voice, kept: BoolArray) -> bool:
     """Tell whether some participant sounds just like the voice. Perhaps only the interviewer speaks there."""
-    own, variance = cloud.sums(kept), cloud.variance(kept, voice.phrases)
-    other, has_speech = cloud.sums(voice.phrases).pooled(voice.examples, leave_out_own=False), own.weights > 1
-    return bool((gaps(own.rows(has_speech), other.rows(has_speech), variance) < SAME_VOICE * variance).any())
+    (own, other), variance = cloud.fit(kept, voice.phrases)
+    is_alike = gaps(own, other.pooled(voice.examples, leave_out_own=False), variance) < SAME_VOICE * variance
+    return any(is_alike & (own.weights > 1))
 
 
 def _is_local(cloud: Cloud, group: BoolArray) -> BoolArray:
@@ -138,7 +138,7 @@ def _is_local(cloud: Cloud, group: BoolArray) -> BoolArray:
         return excess > 0
 
     def likeness(phrases: BoolArray, others: BoolArray) -> FloatArray:
-        compared = np.flatnonzero(others)[sample(int(others.sum()), MOST_COMPARED)]
+        compared = np.flatnonzero(others)[sample(others.sum(), MOST_COMPARED)]
         kernel = np.exp(CONCENTRATION * points[phrases] @ points[compared].T)
         return np.where(np.flatnonzero(phrases)[:, None] == compared, np.nan, kernel)
 

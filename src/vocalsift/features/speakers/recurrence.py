@@ -5,6 +5,7 @@ interviewer's phrases do not depend on whose recording they are in.
 """
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -68,18 +69,18 @@ def recurring_groups(cloud: Cloud, free: BoolArray) -> Iterator[BoolArray]:
     """Yield groups of the `free` phrases. Each grows from a phrase and its nearest in two other participants."""
     numbers = np.flatnonzero(free)
     points, owners = directions(cloud.points[numbers]), cloud.owners[numbers]
-    if len(np.unique(owners)) < 2:
+    if (n_owners := len(np.unique(owners))) < 2:
         return
     picks = [sample(len(numbers), SAMPLED_PHRASES)]
     similarities, scores = points[picks[0]] @ points.T, np.zeros(len(picks[0]))
-    for _ in range(min(FEWEST_PARTICIPANTS, len(np.unique(owners))) - 1):
+    for _ in range(min(FEWEST_PARTICIPANTS, n_owners) - 1):
         similarities[owners[picks[-1], None] == owners] = -np.inf
         picks.append(similarities.argmax(axis=1))
         scores += similarities.max(axis=1)
 
     tried = ~free
     seeds = (seed for seed in numbers[np.transpose(picks)[np.argsort(-scores)]] if not tried[seed].any())
-    for _, seed in zip(range(SEEDS), seeds, strict=False):
+    for seed in islice(seeds, SEEDS):
         start = np.isin(np.arange(len(free)), seed)
         group = grown(cloud, start, free, cloud.points[:0])
         tried |= start | group
@@ -92,9 +93,10 @@ def grown(cloud: Cloud, group: BoolArray, free: BoolArray, examples: FloatArray)
     No phrase is drawn in by its own recording, so a group that only one participant has dies out.
     """
     for number in range(ROUNDS):
-        rest, variance = free & ~group, cloud.variance(group, free & ~group)
-        to_group = cloud.distances(cloud.sums(group).pooled(examples, leave_out_own=True), variance)
-        nearer = free & (to_group < cloud.distances(cloud.sums(rest), variance, rest))
+        others = free & ~group
+        (inside, rest), variance = cloud.fit(group, others)
+        to_group = cloud.distances(inside.pooled(examples, leave_out_own=True), variance)
+        nearer = free & (to_group < cloud.distances(rest, variance, others))
         nearer = _where_it_matches(cloud, nearer if number else nearer | group, free, examples)
         if not nearer.any() or (number and np.array_equal(nearer, group)):
             return nearer
@@ -104,16 +106,14 @@ def grown(cloud: Cloud, group: BoolArray, free: BoolArray, examples: FloatArray)
 
 def _where_it_matches(cloud: Cloud, group: BoolArray, free: BoolArray, examples: FloatArray) -> BoolArray:
     """Leave out participants whose part of the group is only roughly like it, as another interviewer's would be."""
-    inside, rest, variance = cloud.sums(group), cloud.sums(free & ~group), cloud.variance(group, free & ~group)
+    (inside, rest), variance = cloud.fit(group, free & ~group)
     elsewhere = inside.pooled(examples, leave_out_own=True)
-    matches = (inside.weights > 0) & (rest.weights > 0) & (elsewhere.weights > 1e-3)
-    inside, rest, elsewhere = inside.rows(matches), rest.rows(matches), elsewhere.rows(matches)
-    matches[matches] = gaps(inside, elsewhere, variance) < FARTHEST * gaps(inside, rest, variance)
-    return group & matches[cloud.owners]
+    is_near = gaps(inside, elsewhere, variance) < FARTHEST * gaps(inside, rest, variance)
+    return group & (is_near & (elsewhere.weights > 1e-3))[cloud.owners]
 
 
 def recurrence(cloud: Cloud, group: BoolArray, free: BoolArray) -> Recurrence:
-    inside, rest, variance = cloud.sums(group), cloud.sums(free & ~group), cloud.variance(group, free & ~group)
+    (inside, rest), variance = cloud.fit(group, free & ~group)
     has_both = (inside.weights > 0) & (rest.weights > 0)
     if not has_both.any():
         return Recurrence(0, 0, np.inf, 0)
@@ -125,4 +125,4 @@ def recurrence(cloud: Cloud, group: BoolArray, free: BoolArray) -> Recurrence:
     spread = shares @ (squares(own) - variance / rest.weights * (1 - shares))
     resemblance = shares @ np.einsum("ij,ij->i", inside.means, own) / spread if spread > 1e-9 else np.inf
     separation = shares @ gaps(inside, rest, variance) / variance
-    return Recurrence(len(shares), float(support.sum()), float(resemblance), float(separation))
+    return Recurrence(len(shares), support.sum(), resemblance, separation)

@@ -4,6 +4,7 @@ import pandas as pd
 
 from vocalsift.evaluation.study import Study
 from vocalsift.measurement import arousal
+from vocalsift.measurement.overlap import TrainingOverlap
 from vocalsift.measurement.phrases import SpokenPhrases
 from vocalsift.measurement.study import Phrases, voices_of
 from vocalsift.report.definitions import Draft, TableDefinition, draft
@@ -16,10 +17,12 @@ from vocalsift.results.cache import Cache
 def _plan(study: Study) -> Draft:
     study.require_labels()
     voices = voices_of(study.corpus, study.shards, study.settings, is_lab_study=is_lab_study(study))
-    return draft(_course, Phrases(study.corpus, list(map(SpokenPhrases, study.shards)), voices))
+    return draft(
+        _course, Phrases(study.corpus, list(map(SpokenPhrases, study.shards)), voices), TrainingOverlap(study.corpus)
+    )
 
 
-def _course(cache: Cache, found: Phrases) -> Table:
+def _course(cache: Cache, found: Phrases, overlap: TrainingOverlap) -> Table:
     """`start` and `end` are seconds of the file. In `time`, a speaker's files follow in the phases' order."""
     corpus, phrases = found.corpus, found.load(cache)
     rows = corpus.table.reset_index(drop=True)
@@ -36,7 +39,7 @@ def _course(cache: Cache, found: Phrases) -> Table:
         "arousal": phrases["arousal"], "voice": phrases["voice"],
     })  # fmt: skip
     frame = frame.sort_values(["speaker", "time"], kind="stable", ignore_index=True)
-    warnings = cautions(cache, corpus, found.voices)
+    warnings = cautions(cache, overlap, found.voices)
     about = {"cautions": warnings, "words": {"label": corpus.spellings}}
     return Table("Arousal over time", frame, [arousal.NOTE, *warnings], about, decimals=4)
 

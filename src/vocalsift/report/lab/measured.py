@@ -11,9 +11,10 @@ from vocalsift.evaluation.statistics.effects import speaker_changes
 from vocalsift.evaluation.study import Study
 from vocalsift.features.voice.names import MEASURES as VOICE_MEASURES
 from vocalsift.measurement import arousal
+from vocalsift.measurement.overlap import TrainingOverlap
 from vocalsift.measurement.rows import MEASURES
 from vocalsift.measurement.study import Rows, voices_of
-from vocalsift.measurement.voices import Voices, WhoSpeaks
+from vocalsift.measurement.voices import Voices
 from vocalsift.report.lab.design import LAB_MEASURES, Design
 from vocalsift.report.scope import is_lab_study, varies_within_speakers
 from vocalsift.report.table import Table
@@ -88,7 +89,7 @@ class Measured(NamedTuple):
         return [name for name, peak in self.corpus.peaks.items() if peak]
 
     def table(self, cache: Cache, title: str, frame: pd.DataFrame, *first_notes: str) -> Table:
-        warnings = cautions(cache, self.corpus, self.rows.voices)
+        warnings = cautions(cache, self.rows.overlap, self.rows.voices)
         notes = [*first_notes, arousal.NOTE, *warnings]
         if names := self._normalised:
             notes.append(
@@ -102,7 +103,7 @@ class Measured(NamedTuple):
         return Table(title, frame, notes, {"words": words, "cautions": warnings}, decimals=4)
 
 
-def cautions(cache: Cache, corpus: Corpus, voices: Voices | None) -> list[str]:
+def cautions(cache: Cache, overlap: TrainingOverlap, voices: Voices | None) -> list[str]:
     """Return the reasons for doubt that go with every finding about the voice."""
-    is_unsure = WhoSpeaks.of(voices, cache).evidence == "weak"
-    return [*arousal.warnings(corpus), *([WEAK_EVIDENCE] if is_unsure else [])]
+    is_unsure = voices and voices.evidence(cache) == "weak"
+    return [*overlap.warnings(cache), *([WEAK_EVIDENCE] if is_unsure else [])]

@@ -7,7 +7,6 @@ import pandas as pd
 from vocalsift.base.errors import counted
 from vocalsift.corpus.problems import examples
 from vocalsift.measurement.rows import SECONDS
-from vocalsift.measurement.voices import WhoSpeaks
 from vocalsift.report.definitions import TableDefinition, draft
 from vocalsift.report.lab.design import Design
 from vocalsift.report.lab.measured import Measured
@@ -43,7 +42,7 @@ def _participants(cache: Cache, measured: Measured, design: Design) -> Table:
     if design.groups:
         frame.insert(1, "group", [design.groups.get(speaker, "") for speaker in frame["speaker"]])
     frame["left_out"] = ["; ".join(gaps(speaker)) for speaker in frame["speaker"]]
-    evidence = WhoSpeaks.of(measured.rows.voices, cache).evidence
+    evidence = measured.rows.voices.evidence(cache) if measured.rows.voices else None
     has_examples = bool(measured.rows.voices and measured.rows.voices.examples)
     voices, left_out = _other_voices(frame, evidence, has_examples), _left_out(frame, len(corpus.skips))
     note = "A participant is left out only of the tests that need what is missing."

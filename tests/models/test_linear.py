@@ -178,19 +178,18 @@ def test_copies_that_lie_elsewhere_do_not_shift_what_the_originals_get(n_feature
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_every_fold_and_the_whole_get_scikit_learns_ridge_from_either_solver(seed, monkeypatch):
+def test_every_fold_and_the_whole_get_scikit_learns_ridge_from_each_solver(seed, monkeypatch):
     monkeypatch.setattr(ridge, "ROWS_AT_ONCE", 32)
     monkeypatch.setattr(ridge, "COLUMNS_AT_ONCE", 16)
+    monkeypatch.setattr(ridge, "SAMPLED_ROWS", 20)
     rng = np.random.default_rng(seed)
     n_rows, n_features, penalty = rng.integers(30, 300), rng.integers(2, 80), 10 ** rng.uniform(0, 2)
     design = labelled(n_rows, n_features, seed=seed)[0].astype(np.float32)
     goals = (design[:, :2] @ rng.normal(size=(2, 4)) + rng.normal(size=(n_rows, 4))).astype(np.float32)
     numbers = rng.integers(-(seed % 2), rng.integers(2, 6), n_rows)  # -1 is in no fold
     folds = [numbers == fold for fold in range(numbers.max() + 1)]
-    for solutions in (
-        ridge.solve_dual(design, goals, folds, penalty),
-        ridge.solve_primal(design.__getitem__, goals, folds, penalty),
-    ):
+    for solver in (ridge.solve_dual, ridge.solve_iteratively, ridge.solve_primal):
+        solutions = solver(design.__getitem__, goals, folds, penalty)
         for held_out, solution in zip([*folds, np.zeros(n_rows, bool)], solutions, strict=True):
             features, wanted = design[~held_out], goals[~held_out, :-1]
             weights = Ridge(penalty, fit_intercept=False).fit(features.astype(float), wanted).coef_.T

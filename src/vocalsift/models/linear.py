@@ -9,11 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
+from vocalsift.base.arrays import BoolArray, FloatArray, IntArray, pieces
 from vocalsift.models.calibration import stretch, temperature_of
 from vocalsift.models.examples import Examples, Vectors
-from vocalsift.models.ridge import Solution, blocks, solve_dual, solve_primal
+from vocalsift.models.ridge import Solution, solve
 from vocalsift.models.scaling import Scaling, standardised
+
+# Thousands of features for this many rows still fit in the processor's cache.
+ROWS_AT_ONCE = 96
 
 
 class LinearModel(NamedTuple):
@@ -52,7 +55,7 @@ def held_out_scores(rows: Vectors, examples: Examples, penalty: float) -> FloatA
 def _held_out_scores(models: Iterator[LinearModel], rows: Vectors, examples: Examples) -> FloatArray:
     scores = np.zeros((rows.shape[0], max(examples.n_labels, 1)))
     for held_out, model in zip(_folds(examples), models, strict=False):
-        for numbers in blocks(held_out & _is_scored(examples)):
+        for numbers in pieces(np.flatnonzero(held_out & _is_scored(examples)), ROWS_AT_ONCE):
             scores[numbers] = model.scores(rows[numbers])
     return scores
 
@@ -74,7 +77,8 @@ class _Regression:
 
     def __init__(self, rows: Vectors, examples: Examples, penalty: float) -> None:
         self._rows, self._folds = rows, _folds(examples)
-        self._scaling = Scaling.fit_parts(rows[numbers] for numbers in blocks(~examples.is_copy))
+        originals = pieces(np.flatnonzero(~examples.is_copy), ROWS_AT_ONCE)
+        self._scaling = Scaling.fit_parts(rows[numbers] for numbers in originals)
         n_varying = max(int(np.count_nonzero(self._scaling.inverse_deviation)), 1)
         self._penalty = penalty * n_varying
         self._corpora = np.unique(examples.corpora, return_inverse=True)[1]
@@ -89,19 +93,18 @@ class _Regression:
         self._goals = (goals * self._root_weights).astype(np.float32)
 
     def _design(self, numbers: IntArray) -> FloatArray:
-        standard = standardised(self._rows[numbers], *self._scaling)
-        design = np.hstack([standard, self._offsets[self._corpora[numbers]]], dtype=np.float32)
-        design *= self._root_weights[numbers].astype(np.float32)
+        n_features = len(self._scaling.mean)
+        design = np.empty((len(numbers), n_features + len(self._offsets)), np.float32)
+        design[:, n_features:] = self._offsets[self._corpora[numbers]]
+        for piece, own in zip(pieces(design, ROWS_AT_ONCE), pieces(numbers, ROWS_AT_ONCE), strict=True):
+            piece[:, :n_features] = standardised(self._rows[own], *self._scaling)
+            piece *= self._root_weights[own].astype(np.float32)
         return design
 
     def models(self) -> Iterator[LinearModel]:
         """Yield the model without each inner fold in turn, and then that of all the rows."""
-        n_rows, n_features = self._rows.shape
-        if n_rows <= n_features:
-            solutions = solve_dual(self._design(np.arange(n_rows)), self._goals, self._folds, self._penalty)
-        else:
-            solutions = solve_primal(self._design, self._goals, self._folds, self._penalty)
-        return map(self._model, solutions, [*self._folds, np.zeros(n_rows, bool)])
+        solutions = solve(self._design, self._goals, self._folds, self._penalty)
+        return map(self._model, solutions, [*self._folds, np.zeros(len(self._goals), bool)])
 
     def _model(self, solution: Solution, held_out: BoolArray) -> LinearModel:
         goals, originals = self._goals[~held_out, :-1], self._goals[~held_out, -1]

@@ -1,7 +1,7 @@
-"""Solving a ridge regression without each of its folds, and then with all rows, from one product of the rows.
+"""Solving a ridge regression without each of its folds, and then with all rows.
 
-Both solvers take `folds`, which are masks of rows that do not overlap. The last column of `goals` is not regressed:
-only its product with the design is wanted.
+Every solver takes `folds`, which are masks of rows that do not overlap. The last column of `goals` is not regressed:
+only its product with the design is wanted. SciPy is imported late, because prediction does not need it.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -10,12 +10,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
+from vocalsift.base.arrays import BoolArray, FloatArray, IntArray, pieces
+from vocalsift.models.examples import evenly
 
 ROWS_AT_ONCE = 2048
 COLUMNS_AT_ONCE = 384
-# The relative residual of the folds' solutions. They only calibrate a model, whose own weights are solved exactly.
-TOLERANCE = 1e-3
+# Up to this many rows, factorising their products is faster than iterating.
+FEW_ROWS = 2000
+# Beyond this many rows for each feature, the features' products cost less time and memory than the iterations.
+ROWS_PER_FEATURE = 3
+SAMPLED_ROWS = 768
+# Relative residuals. The folds' solutions only calibrate a model, and so need less precision than its own weights.
+TOLERANCE, FOLD_TOLERANCE = 2e-5, 1e-3
+
+Design = Callable[[IntArray], FloatArray]  # gives the rows with these numbers
+Operator = Callable[[FloatArray], FloatArray]
 
 
 class Solution(NamedTuple):
@@ -24,80 +33,122 @@ class Solution(NamedTuple):
     explained: FloatArray  # the goals' scatter, less the errors' and the penalty
 
 
-def blocks(chosen: BoolArray) -> Iterator[IntArray]:
-    """Yield the numbers of the chosen rows, in pieces that fit in memory."""
-    numbers = np.flatnonzero(chosen)
-    for start in range(0, len(numbers), ROWS_AT_ONCE):
-        yield numbers[start : start + ROWS_AT_ONCE]
+def solve(design_of: Design, goals: FloatArray, folds: Sequence[BoolArray], penalty: float) -> Iterator[Solution]:
+    """Use the solver that is fastest for this shape."""
+    n_rows, width = len(goals), design_of(np.arange(1)).shape[1]
+    if n_rows <= min(width, FEW_ROWS):
+        solver = solve_dual
+    elif FEW_ROWS < n_rows <= ROWS_PER_FEATURE * min(width, penalty):  # a small penalty needs many iterations
+        solver = solve_iteratively
+    else:
+        solver = solve_primal
+    return solver(design_of, goals, folds, penalty)
 
 
-def solve_dual(design: FloatArray, goals: FloatArray, folds: Sequence[BoolArray], penalty: float) -> Iterator[Solution]:
-    """Use the rows' products with each other, which suits fewer rows than features."""
-    from scipy import linalg  # slow to import, and prediction does not need it
+def solve_dual(design_of: Design, goals: FloatArray, folds: Sequence[BoolArray], penalty: float) -> Iterator[Solution]:
+    """Use the rows' products with each other."""
+    from scipy import linalg
 
+    design, used = design_of(np.arange(len(goals))), _rows_used(folds)
     product = design @ design.T
-    for chosen in [*map(np.logical_not, folds), np.ones(len(design), bool)]:
-        factor = _cholesky(product[chosen].compress(chosen, axis=1), penalty)
-        by_row = np.zeros_like(goals[:, :-1])
-        by_row[chosen] = linalg.cho_solve((factor, True), goals[chosen, :-1], check_finite=False)
-        yield _exact(design.T @ by_row, design.T @ (goals * chosen[:, None]))
+    by_row = np.zeros((len(used), *goals[:, :-1].shape), np.float32)
+    for own, rows in zip(by_row, used, strict=True):
+        factor = _cholesky(product[rows].compress(rows, axis=1), penalty)
+        own[rows] = linalg.cho_solve((factor, True), goals[rows, :-1], check_finite=False)
+    return map(_exact, _products_with(design, by_row), _products_with(design, goals * used[..., None]))
+
+
+def solve_iteratively(
+    design_of: Design, goals: FloatArray, folds: Sequence[BoolArray], penalty: float
+) -> Iterator[Solution]:
+    """Solve for all folds together in some 17 passes over the rows, preconditioned by a sample of them."""
+    design, used = design_of(np.arange(len(goals))), _rows_used(folds)
+    with_goals = _products_with(design, goals * used[..., None])
+    is_used = np.repeat(used.T, goals.shape[1] - 1, axis=1)
+    sample = design[evenly(len(design), SAMPLED_ROWS)]
+    # The sample's penalty is its share of the whole, raised to allow for the directions that it lacks.
+    basis = _whitening(sample @ sample.T, 4 * penalty * len(sample) / len(design))(sample)
+    weights, explained = _conjugate_gradients(
+        lambda weights: design.T @ (design @ weights * is_used) + penalty * weights,
+        lambda residuals: residuals - basis.T @ (basis @ residuals),
+        [own[:, :-1] for own in with_goals],
+        TOLERANCE,
+    )
+    return map(Solution, weights, with_goals, explained)
 
 
 def solve_primal(
-    design_of: Callable[[IntArray], FloatArray], goals: FloatArray, folds: Sequence[BoolArray], penalty: float
+    design_of: Design, goals: FloatArray, folds: Sequence[BoolArray], penalty: float
 ) -> Iterator[Solution]:
     """Use the features' products with each other. The rows are read once, and need not fit in memory.
 
-    Only the whole product is factorised. Leaving out a fold changes it little, so with that factor as a
-    preconditioner, conjugate gradients solve all the folds in about five steps.
+    Only the whole product is factorised. Leaving out a fold changes it little, so once it is whitened by that factor,
+    conjugate gradients solve all the folds in about five steps.
     """
-    from scipy import linalg
-    from scipy.sparse.linalg import LinearOperator, cg
-
     width = design_of(np.arange(1)).shape[1]
     product = np.zeros((width, width), np.float32)
     *parts, rest = (_add_rows(design_of, goals, rows, product) for rows in [*folds, ~np.any(folds, axis=0)])
-    with_goals = sum((part.with_goals for part in parts), rest.with_goals)
-    whiten = partial(linalg.solve_triangular, _cholesky(product, penalty), lower=True, check_finite=False)
+    whole = sum((part.with_goals for part in parts), rest.with_goals)
+    with_goals = [whole - part.with_goals for part in parts]
+    whiten = _whitening(product, penalty)
     unwhiten = partial(whiten, trans="T")
 
     def without_folds(whitened: FloatArray) -> FloatArray:
         """Multiply each fold's columns by the whitened product of the other folds."""
-        whitened = whitened.reshape(width, -1)
         weights = np.hsplit(unwhiten(whitened), len(parts))
         return whitened - whiten(np.hstack([part.times(own) for part, own in zip(parts, weights, strict=True)]))
 
-    right = whiten(np.hstack([(with_goals - part.with_goals)[:, :-1] for part in parts]))
-    operator = LinearOperator((right.size, right.size), lambda flat: without_folds(flat).ravel(), dtype=np.float32)
-    solved = cg(operator, right.ravel(), rtol=TOLERANCE)[0].reshape(right.shape)
-    columns = (np.hsplit(own, len(parts)) for own in (unwhiten(solved), solved, right, without_folds(solved)))
-    for part, weights, own, own_right, reached in zip(parts, *columns, strict=True):
-        # This form holds for any weights, so the errors' scatter stays positive although these are not exact.
-        yield Solution(weights, with_goals - part.with_goals, own_right.T @ own + own.T @ (own_right - reached))
-    yield _exact(unwhiten(whiten(with_goals[:, :-1])), with_goals)
+    rights = [whiten(own[:, :-1]) for own in with_goals]
+    solved, explained = _conjugate_gradients(without_folds, np.copy, rights, FOLD_TOLERANCE)
+    yield from map(Solution, map(unwhiten, solved), with_goals, explained)
+    yield _exact(unwhiten(whiten(whole[:, :-1])), whole)
+
+
+def _rows_used(folds: Sequence[BoolArray]) -> BoolArray:
+    return ~np.array([*folds, np.zeros_like(folds[0])])
+
+
+def _products_with(design: FloatArray, matrices: FloatArray) -> list[FloatArray]:
+    """Multiply each matrix by the transposed design, in one pass over it."""
+    return np.hsplit(design.T @ np.hstack(list(matrices)), len(matrices))
+
+
+def _conjugate_gradients(
+    times: Operator, precondition: Operator, rights: list[FloatArray], tolerance: float
+) -> tuple[list[FloatArray], list[FloatArray]]:
+    """Return the solution for each right-hand side, and the scatter that it explains. They are solved side by side."""
+    from scipy.sparse.linalg import LinearOperator, cg
+
+    right = np.hstack(rights)
+
+    def flattened(operator: Operator) -> LinearOperator:
+        return LinearOperator((right.size,) * 2, lambda flat: operator(flat.reshape(right.shape)), dtype=np.float32)
+
+    solved = cg(flattened(times), right.ravel(), rtol=tolerance, M=flattened(precondition))[0].reshape(right.shape)
+    solutions, residuals = np.hsplit(solved, len(rights)), np.hsplit(right - times(solved), len(rights))
+    # This form holds for any weights, so the errors' scatter stays positive although these are not exact.
+    return solutions, [b.T @ x + x.T @ residual for b, x, residual in zip(rights, solutions, residuals, strict=True)]
 
 
 class _Part(NamedTuple):
-    times: Callable[[FloatArray], FloatArray]  # multiplies by the product of these rows' features
+    times: Operator  # multiplies by the product of these rows' features
     with_goals: FloatArray
 
 
-def _add_rows(
-    design_of: Callable[[IntArray], FloatArray], goals: FloatArray, chosen: BoolArray, product: FloatArray
-) -> _Part:
+def _add_rows(design_of: Design, goals: FloatArray, chosen: BoolArray, product: FloatArray) -> _Part:
     """Add the chosen rows to `product`. Keep the rows themselves, or their own product if that is smaller."""
     from scipy.linalg import blas
 
-    width = len(product)
-    if np.count_nonzero(chosen) <= width:
-        design = design_of(np.flatnonzero(chosen)) if chosen.any() else np.empty((0, width), np.float32)
+    numbers = np.flatnonzero(chosen)
+    if len(numbers) <= len(product):
+        design = design_of(numbers)
         _add_product(design, product)
         return _Part(lambda weights: design.T @ (design @ weights), design.T @ goals[chosen])
-    own, with_goals = np.zeros((width, width), np.float32), np.zeros((width, goals.shape[1]), np.float32)
-    for numbers in blocks(chosen):
-        block = design_of(numbers)
+    own, with_goals = np.zeros_like(product), np.zeros((len(product), goals.shape[1]), np.float32)
+    for piece in pieces(numbers, ROWS_AT_ONCE):
+        block = design_of(piece)
         _add_product(block, own)
-        with_goals += block.T @ goals[numbers]
+        with_goals += block.T @ goals[piece]
     product += own
     return _Part(partial(blas.ssymm, 1.0, own.T, lower=True), with_goals)
 
@@ -115,6 +166,13 @@ def _cholesky(product: FloatArray, penalty: float) -> FloatArray:
 
     product[np.diag_indices(len(product))] += penalty
     return linalg.cho_factor(product.T, lower=True, overwrite_a=True, check_finite=False)[0]
+
+
+def _whitening(product: FloatArray, penalty: float) -> Callable[..., FloatArray]:
+    """Return a function that multiplies by the inverse of `_cholesky`'s factor."""
+    from scipy import linalg
+
+    return partial(linalg.solve_triangular, _cholesky(product, penalty), lower=True, check_finite=False)
 
 
 def _exact(weights: FloatArray, with_goals: FloatArray) -> Solution:

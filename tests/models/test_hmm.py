@@ -134,19 +134,22 @@ def test_training_from_a_temporary_file_equals_training_in_memory(engine, monkey
         pytest.importorskip(engine)
     X, lengths = sequences(0, count=30)
     whole = LeftRightHMM(max_iter=4, engine=engine).fit(X, lengths)
-    monkeypatch.setattr(hmm, "TRAINING_BYTES", 40_000)  # about 300 frames
-    streamed = LeftRightHMM(max_iter=4, engine=engine).fit_sequences(one_by_one(X, lengths))
-    assert_allclose(streamed.history_, whole.history_, rtol=1e-5)
-    for found, expected in zip(streamed.parameters_, whole.parameters_, strict=True):
+    monkeypatch.setattr(hmm, "TRAINING_BYTES", 40_000)
+    monkeypatch.setattr(hmm, "BATCH_BYTES", 30_000)  # about 300 frames
+    [(streamed, history)] = LeftRightHMM(max_iter=4, engine=engine).competing_models([one_by_one(X, lengths)])
+    assert_allclose(history, whole.history_, rtol=1e-5)
+    for found, expected in zip(streamed, whole.parameters_, strict=True):
         assert_allclose(found, expected, atol=1e-4)
 
 
 def test_training_holds_a_bounded_number_of_frames(monkeypatch):
     rng = np.random.default_rng(0)
     LeftRightHMM(max_iter=1).fit(*sequences(0))  # loads the kernels
-    monkeypatch.setattr(hmm, "TRAINING_BYTES", 1 << 20)
+    monkeypatch.setattr(hmm, "TRAINING_BYTES", 1 << 19)
+    monkeypatch.setattr(hmm, "BATCH_BYTES", 1 << 17)
     tracemalloc.start()
-    LeftRightHMM(max_iter=2).fit_sequences(rng.random((100, 48), np.float32) for _ in range(500))  # 9.6 MB
+    groups = [(rng.random((100, 48), np.float32) for _ in range(100)) for _ in range(5)]  # 9.6 MB
+    LeftRightHMM(max_iter=2).competing_models(groups)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1.7 * (1 << 20)
@@ -159,19 +162,26 @@ def test_a_temporary_folder_that_cannot_be_written_is_refused(monkeypatch):
         LeftRightHMM().fit(*sequences(0))
 
 
-def test_scores_and_the_pooled_variance_do_not_depend_on_the_batches(monkeypatch):
+def test_scores_do_not_depend_on_the_batches(monkeypatch):
     X, lengths = sequences(0, count=70)
     model = LeftRightHMM(max_iter=2).fit(X, lengths)
     alone = [model.score(sequence) for sequence in one_by_one(X, lengths)]
-    monkeypatch.setattr(hmm, "SCORING_BYTES", 40_000)
+    monkeypatch.setattr(hmm, "BATCH_BYTES", 40_000)
     assert model.score_sequences([model.parameters_], one_by_one(X, lengths)).ravel().tolist() == alone
-    assert_allclose(hmm.pooled_variance(one_by_one(X + 1e4, lengths)), X.var(axis=0), rtol=1e-9)
+
+
+def test_competing_models_take_their_floor_from_all_frames():
+    X, lengths = sequences(0)
+    far = X[: lengths[0]] + 50
+    models = LeftRightHMM(variance_floor=1).competing_models([one_by_one(X + 1e4, lengths), [far + 1e4]])
+    for model, _ in models:
+        assert_allclose(model.variances.min(axis=(0, 1)), np.vstack([X, far]).var(axis=0), rtol=1e-5)
 
 
 @pytest.mark.parametrize("given", [[], [np.zeros((6, 2)), np.zeros((6, 3))], [np.zeros((6, 2)), np.zeros((0, 2))]])
 def test_no_sequences_and_unlike_sequences_are_refused(given):
     with pytest.raises(Refusal):
-        LeftRightHMM().fit_sequences(given)
+        LeftRightHMM().competing_models([given])
 
 
 def test_a_starved_mixture_takes_half_of_the_heaviest():

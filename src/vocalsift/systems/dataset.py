@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from vocalsift.base.arrays import FloatArray, IntArray
+from vocalsift.base.arrays import FloatArray, IntArray, pieces
 
 ROWS_AT_ONCE = 1024
-OUTLINE = "outline"
+FRAMES, OUTLINE = "frames", "outline"
 
 Transform = Callable[[FloatArray], FloatArray]
 Reader = Callable[[int], FloatArray]
@@ -57,11 +57,12 @@ class Dataset:
         """Yield each utterance's features as they were extracted, with a vector as one row."""
         return (np.atleast_2d(self.readers[name](row)) for row in self.rows.tolist())
 
-    def frames(self, position: int, components: IntArray | None = None) -> FloatArray:
-        frames = self.readers["frames"](int(self.rows[position]))
-        if self.adaptation:
-            frames = self.adaptation.transform("frames", int(self.speakers[position]))(frames).astype(np.float32)
-        return frames if components is None else frames.take(components, axis=1)
+    def sequences(self, components: IntArray | None = None) -> Iterator[FloatArray]:
+        """Yield each utterance's frames, with only these components if any are given."""
+        for frames, speaker in zip(self.blocks(FRAMES), self.speakers.tolist(), strict=True):
+            if self.adaptation:
+                frames = self.adaptation.transform(FRAMES, speaker)(frames).astype(np.float32)
+            yield frames if components is None else frames.take(components, axis=1)
 
     def unadapted(self, name: str) -> FloatArray:
         return np.array([self.readers[name](row) for row in self.rows.tolist()])
@@ -91,8 +92,7 @@ class Dataset:
 
     def in_parts(self) -> Iterator["Dataset"]:
         """Yield a few utterances at a time, which bounds memory."""
-        for start in range(0, len(self), ROWS_AT_ONCE):
-            yield self.take(np.arange(start, min(start + ROWS_AT_ONCE, len(self))))
+        return map(self.take, pieces(np.arange(len(self)), ROWS_AT_ONCE))
 
 
 @dataclass(frozen=True)

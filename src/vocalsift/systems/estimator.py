@@ -13,12 +13,11 @@ import numpy as np
 from vocalsift.base.arrays import Arrays, FloatArray, IntArray
 from vocalsift.base.errors import Refusal
 from vocalsift.models.scaling import Scaling
-from vocalsift.systems.dataset import Dataset
+from vocalsift.systems.dataset import FRAMES, Dataset
 from vocalsift.systems.parts import Learner
 from vocalsift.systems.training import Training
 
 LEAST_PROBABILITY = 1e-12
-FRAMES = "frames"
 
 
 class FittedEstimator(NamedTuple):
@@ -114,7 +113,7 @@ class Estimator(Learner[FittedEstimator]):
                 )
         components = selection.get("components")
         if FRAMES in training.data.readers:
-            sequences = [own for data in (training.data, *training.copies) for own in _sequences(data, components)]
+            sequences = [own for data in (training.data, *training.copies) for own in data.sequences(components)]
             scaling = Scaling.fit_parts(sequences)
             inputs: Any = [scaling(frames).astype(np.float32) for frames in sequences]
         else:
@@ -134,7 +133,7 @@ class Estimator(Learner[FittedEstimator]):
     def scores(self, fitted: FittedEstimator, data: Dataset) -> FloatArray:
         scaling, estimator, n_labels, components = fitted
         if FRAMES in data.readers:
-            inputs: Any = [scaling(frames).astype(np.float32) for frames in _sequences(data, components)]
+            inputs: Any = [scaling(frames).astype(np.float32) for frames in data.sequences(components)]
         else:
             inputs = scaling(data.side_by_side(data.readers))
         predicted = np.ravel(estimator.predict(inputs)) if hasattr(estimator, "predict") else None
@@ -156,10 +155,6 @@ class Estimator(Learner[FittedEstimator]):
         if predicted is not None:  # keep its prediction, even where its scores tie or disagree
             scores[np.arange(len(data)), predicted.astype(int)] = scores.max(axis=1) + 1e-9
         return scores
-
-
-def _sequences(data: Dataset, components: IntArray | None) -> list[FloatArray]:
-    return [data.frames(position, components) for position in range(len(data))]
 
 
 def _fit(estimator: Any, vectors: FloatArray, training: Training) -> None:

@@ -93,5 +93,5 @@ def _sums(training: Training, components: IntArray) -> "ScatterSums":
         frames = np.vstack(sequences, dtype=np.float64)
         return ScatterSums.of(frames, np.repeat(labels, list(map(len, sequences))), training.n_labels)
 
-    utterances = ((training.data.frames(position, columns), label) for position, label in enumerate(training.targets))
+    utterances = zip(training.data.sequences(columns), training.targets, strict=True)
     return reduce(add, map(sums_of, batched(utterances, lambda utterance: len(utterance[0]), FRAMES_AT_ONCE)))

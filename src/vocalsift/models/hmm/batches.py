@@ -2,7 +2,6 @@
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator
-from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.base.errors import Refusal
 from vocalsift.base.spill import Spill
 from vocalsift.kernels.lanes import CACHE_LINE
-from vocalsift.models.hmm.parameters import Engine, Parameters, Statistics
+from vocalsift.models.hmm.parameters import Engine
 
 _MALFORMED = "X must be finite and shaped (frames, dimensions), with at least one of each."
 
@@ -31,8 +30,7 @@ def split_sequences(X: Any, lengths: Any) -> list[FloatArray]:
     lengths = np.asarray([len(frames)] if lengths is None else lengths, dtype=np.int64)
     if lengths.ndim != 1 or lengths.sum() != len(frames) or lengths.min() < 1:
         raise Refusal(f"lengths must be positive and add up to the {len(frames)} rows of X.")
-    ends = np.cumsum(lengths).tolist()
-    return [frames[start:end] for start, end in zip([0, *ends[:-1]], ends, strict=True)]
+    return np.split(frames, np.cumsum(lengths[:-1]))
 
 
 def batches(sequences: Iterable[FloatArray], shortest: int, most_frames: Callable[[int], int]) -> Iterator[Batch]:
@@ -71,44 +69,19 @@ def _drain(sequences: list[FloatArray]) -> Batch:
     return batch
 
 
-class _Spilled(NamedTuple):
-    """An engine's pickle, which stays in memory, and the offset and size of each of its arrays in the file."""
+class EngineStore(Spill):
+    """Keeps engines in memory until they fill `room` bytes, and later ones in a temporary file."""
 
-    skeleton: bytes
-    arrays: list[tuple[int, int]]
+    def __init__(self, room: int) -> None:
+        super().__init__()
+        self._room = room
 
-
-class StoredEngines:
-    """The engine of each batch of a training set. The last is in memory, and the others in a nameless file."""
-
-    def __init__(self) -> None:
-        self.n_sequences = 0
-        self.n_frames = 0
-        self._in_memory: list[Engine] = []
-        self._spilled: list[_Spilled] = []
-        self._spill = Spill()
-        self.close = self._spill.close
-
-    def add(self, engine: Engine, lengths: IntArray) -> None:
-        self._in_memory.append(engine)
-        self.n_sequences += len(lengths)
-        self.n_frames += int(lengths.sum())
-
-    def make_room(self) -> None:
-        """Move what is in memory to the file."""
-        while self._in_memory:
-            buffers: list[pickle.PickleBuffer] = []
-            skeleton = pickle.dumps(self._in_memory.pop(0), protocol=5, buffer_callback=buffers.append)
-            self._spilled.append(_Spilled(skeleton, [self._spill.append(own.raw(), CACHE_LINE) for own in buffers]))
-
-    def expect(self, model: Parameters) -> tuple[float, Statistics]:
-        """Return the sums of `Engine.expect` over all batches."""
-        results = [self._mapped(spilled).expect(model) for spilled in self._spilled]
-        results += [engine.expect(model) for engine in self._in_memory]
-        likelihoods, statistics = zip(*results, strict=True)
-        return sum(likelihoods), reduce(Statistics.plus, statistics)
-
-    def _mapped(self, spilled: _Spilled) -> Engine:
-        """Return the engine over a mapping of the file, whose pages leave the process when the engine does."""
-        buffers = [np.memmap(self._spill.file, np.uint8, "c", offset, size).data for offset, size in spilled.arrays]
-        return pickle.loads(spilled.skeleton, buffers=buffers)
+    def keep(self, engine: Engine, size: int) -> Callable[[], Engine]:
+        """Return a function that gives the engine back. The pages of a mapped file leave the process when it does."""
+        self._room -= size
+        if self._room >= 0:
+            return lambda: engine
+        arrays: list[pickle.PickleBuffer] = []
+        skeleton = pickle.dumps(engine, protocol=5, buffer_callback=arrays.append)
+        places = [self.append(array.raw(), CACHE_LINE) for array in arrays]
+        return lambda: pickle.loads(skeleton, buffers=[np.memmap(self.file, np.uint8, "c", *at).data for at in places])

@@ -3,44 +3,32 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import reduce
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.base.errors import Refusal
 from vocalsift.base.options import HmmSettings
-from vocalsift.models.hmm.batches import Batch, StoredEngines, batches, split_sequences
+from vocalsift.models.hmm.batches import Batch, EngineStore, batches, split_sequences
 from vocalsift.models.hmm.native import NativeEngine
 from vocalsift.models.hmm.parameters import MOST_STATES, SPLIT_DISTANCE, Engine, Parameters, Statistics, reestimate
-from vocalsift.models.scaling import mean_and_variance
 
 # About what training holds at once. More frames than fit in it are read from a temporary file in each round.
-TRAINING_BYTES = 128 << 20
-SCORING_BYTES = 16 << 20
+TRAINING_BYTES = 192 << 20
+BATCH_BYTES = 12 << 20
 # The floor of a column that is constant, and so has no variance to take a share of.
 CONSTANT_FLOOR = 1e-6
 _DEFAULT = HmmSettings()
 
 
-def _pomegranate_engine(frames: FloatArray, lengths: IntArray) -> Engine:
-    try:
-        from vocalsift.models.hmm.pomegranate import PomegranateEngine
-    except ModuleNotFoundError as error:
-        raise Refusal(f"{error.name} is missing: install vocalsift with its 'pomegranate' extra.") from error
-    return PomegranateEngine(frames, lengths)
+class _TrainingSet(NamedTuple):
+    """One model's sequences, arranged for many rounds."""
 
-
-ENGINES: dict[str, Callable[[FloatArray, IntArray], Engine]] = {
-    "native": NativeEngine,
-    "pomegranate": _pomegranate_engine,
-}
-
-
-def pooled_variance(sequences: Iterable[FloatArray]) -> FloatArray:
-    """Return the variance of each dimension over all frames, for models that will compete. It takes one pass."""
-    parts = batches(sequences, shortest=1, most_frames=lambda dimensions: SCORING_BYTES // (16 * dimensions))
-    return mean_and_variance(frames for frames, _ in parts)[1]
+    engines: list[Callable[[], Engine]]  # one for each batch
+    lengths: IntArray
+    centre: FloatArray  # which was taken from the frames
+    segments: Statistics  # the sums of a uniform segmentation
 
 
 class LeftRightHMM:
@@ -68,7 +56,7 @@ class LeftRightHMM:
         starved_below: float = _DEFAULT.starved_below,
         engine: str = _DEFAULT.engine,
     ) -> None:
-        if min(n_states, n_mixtures) < 1 or n_states > MOST_STATES or engine not in ENGINES:
+        if min(n_states, n_mixtures) < 1 or n_states > MOST_STATES or engine not in ("native", "pomegranate"):
             raise Refusal(
                 f"An HMM needs 1 to {MOST_STATES} states, a mixture or more, and the engine native or pomegranate."
             )
@@ -80,27 +68,20 @@ class LeftRightHMM:
         self.starved_below = starved_below
         self.engine = engine
 
-    def fit(self, X: Any, lengths: Any = None, *, pooled_variance: FloatArray | None = None) -> Self:
-        """Train on the sequences. Models that will compete should share one `pooled_variance` for their floors."""
-        return self.fit_sequences(split_sequences(X, lengths), pooled_variance=pooled_variance)
-
-    def fit_sequences(self, sequences: Iterable[FloatArray], *, pooled_variance: FloatArray | None = None) -> Self:
-        """As `fit`, for sequences shaped (frames, dimensions) that are read once and need not fit in memory."""
-        with closing(StoredEngines()) as engines:
-            centre, segments = self._arrange(sequences, engines)
-            floor = self._floor(segments, engines.n_frames, centre, pooled_variance)
-            model = reestimate(segments, engines.n_sequences, floor, 0)
-            sides = np.arange(self.n_mixtures)[:, None] * 2.0 - (self.n_mixtures - 1)
-            model = model._replace(means=model.means + SPLIT_DISTANCE * sides * np.sqrt(model.variances))
-            self.history_: list[float] = []
-            for _ in range(self.max_iter):
-                likelihood, statistics = engines.expect(model)
-                self.history_.append(likelihood)
-                model = reestimate(statistics, engines.n_sequences, floor, self.starved_below)
-                if len(self.history_) > 1 and abs(likelihood - self.history_[-2]) < self.tol * engines.n_frames:
-                    break
-        self.parameters_ = model._replace(means=model.means + centre)
+    def fit(self, X: Any, lengths: Any = None) -> Self:
+        [(self.parameters_, self.history_)] = self.competing_models([split_sequences(X, lengths)])
         return self
+
+    def competing_models(self, groups: Iterable[Iterable[FloatArray]]) -> list[tuple[Parameters, list[float]]]:
+        """Return a model and its history for each group of sequences, all with the same variance floors.
+
+        The sequences are shaped (frames, dimensions). They are read once, and need not fit in memory.
+        """
+        with closing(EngineStore(TRAINING_BYTES)) as store:
+            sets = [self._arranged(sequences, store) for sequences in groups]
+            floor = self.variance_floor * _pooled_variance(sets)
+            floor[floor == 0] = CONSTANT_FLOOR
+            return [self._baum_welch(training, floor) for training in sets]
 
     def score(self, X: Any, lengths: Any = None) -> float:
         """Return the total log-likelihood of the sequences."""
@@ -112,10 +93,10 @@ class LeftRightHMM:
         """Return the log-likelihood of each sequence under each of `models`, shaped (sequences, models)."""
         dimensions = models[0].means.shape[2]
         scores = []
-        for frames, lengths in self._batches(sequences, SCORING_BYTES):
+        for frames, lengths in self._batches(sequences):
             if frames.shape[1] != dimensions:
                 raise Refusal(f"X has {frames.shape[1]} columns, but the model has {dimensions}.")
-            engine = ENGINES[self.engine](frames, lengths)
+            engine = self._engine(frames, lengths)
             scores.append(np.stack([engine.scores(model) for model in models], axis=1))
         return np.vstack(scores)
 
@@ -135,31 +116,57 @@ class LeftRightHMM:
     def variances_(self) -> FloatArray:
         return self.parameters_.variances
 
-    def _batches(self, sequences: Iterable[FloatArray], most_bytes: int) -> Iterator[Batch]:
-        # In float32, a frame is held three times: as given, in its batch, and laid out for the engine.
-        workspace = 4 * self.n_states * (self.n_mixtures + 1) + 32
-        return batches(sequences, self.n_states, lambda dimensions: most_bytes // (12 * dimensions + workspace))
+    def _engine(self, frames: FloatArray, lengths: IntArray) -> Engine:
+        if self.engine == "native":
+            return NativeEngine(frames, lengths)
+        try:
+            from vocalsift.models.hmm.pomegranate import PomegranateEngine
+        except ModuleNotFoundError as error:
+            raise Refusal(f"{error.name} is missing: install vocalsift with its 'pomegranate' extra.") from error
+        return PomegranateEngine(frames, lengths)
 
-    def _arrange(self, sequences: Iterable[FloatArray], engines: StoredEngines) -> tuple[FloatArray, Statistics]:
-        """Fill `engines`, and return the centre taken from their frames and the sums of a uniform segmentation."""
-        make_engine = ENGINES[self.engine]
+    def _frame_bytes(self, dimensions: int) -> int:
+        """Return what an engine holds for each frame in training: its values, and room for its densities."""
+        return 4 * (dimensions + self.n_states * (self.n_mixtures + 1) + 8)
+
+    def _batches(self, sequences: Iterable[FloatArray]) -> Iterator[Batch]:
+        return batches(sequences, self.n_states, lambda dimensions: BATCH_BYTES // self._frame_bytes(dimensions))
+
+    def _arranged(self, sequences: Iterable[FloatArray], store: EngineStore) -> _TrainingSet:
+        engines, all_lengths, segments = [], [], []
         centre = np.zeros(0)
-        segments: list[Statistics] = []
-        for frames, lengths in self._batches(sequences, TRAINING_BYTES):
-            if not segments:
+        for frames, lengths in self._batches(sequences):
+            if not centre.size:
                 # Variances come from sums of squares, so the data is roughly centred before it is rounded.
                 centre = frames[:: len(frames) // 256 + 1].mean(axis=0, dtype=np.float64)
-            engines.make_room()
             native = NativeEngine(frames, lengths, centre, np.float32)
             segments.append(native.uniform_segments(self.n_states, self.n_mixtures))
-            engines.add(native if make_engine is NativeEngine else make_engine(frames - centre, lengths), lengths)
-            del frames, native  # the next batch is gathered before the loop rebinds them
-        return centre, reduce(Statistics.plus, segments)
+            engine = native if self.engine == "native" else self._engine(frames - centre, lengths)
+            engines.append(store.keep(engine, len(frames) * self._frame_bytes(len(centre))))
+            all_lengths.append(lengths)
+        return _TrainingSet(engines, np.concatenate(all_lengths), centre, reduce(Statistics.plus, segments))
 
-    def _floor(self, segments: Statistics, n_frames: int, centre: FloatArray, pooled: FloatArray | None) -> FloatArray:
-        mean = segments.totals.sum(axis=(0, 1)) / n_frames
-        mean_square = segments.squares.sum(axis=(0, 1)) / n_frames
-        variance = mean_square - mean**2 if pooled is None else pooled
-        floor = np.where(variance > 1e-20 * centre**2, self.variance_floor * variance, 0)
-        floor[floor == 0] = CONSTANT_FLOOR
-        return floor
+    def _baum_welch(self, training: _TrainingSet, floor: FloatArray) -> tuple[Parameters, list[float]]:
+        n_sequences, least_gain = len(training.lengths), self.tol * training.lengths.sum()
+        model = reestimate(training.segments, n_sequences, floor, 0)
+        sides = np.arange(self.n_mixtures)[:, None] * 2.0 - (self.n_mixtures - 1)
+        model = model._replace(means=model.means + SPLIT_DISTANCE * sides * np.sqrt(model.variances))
+        history: list[float] = []
+        for _ in range(self.max_iter):
+            likelihoods, statistics = zip(*(engine().expect(model) for engine in training.engines), strict=True)
+            history.append(sum(likelihoods))
+            model = reestimate(reduce(Statistics.plus, statistics), n_sequences, floor, self.starved_below)
+            if len(history) > 1 and abs(history[-1] - history[-2]) < least_gain:
+                break
+        return model._replace(means=model.means + training.centre), history
+
+
+def _pooled_variance(sets: list[_TrainingSet]) -> FloatArray:
+    """Return each dimension's variance over all frames: that within the sets, and that between them."""
+    counts = np.array([own.lengths.sum() for own in sets])
+    shifts = np.sum([own.segments.totals for own in sets], axis=(1, 2)) / counts[:, None]
+    squares = np.sum([own.segments.squares for own in sets], axis=(1, 2)) / counts[:, None]
+    means = shifts + [own.centre for own in sets]
+    mean = np.average(means, axis=0, weights=counts)
+    variance = np.average(squares - shifts**2 + (means - mean) ** 2, axis=0, weights=counts)
+    return np.where(variance > 1e-20 * mean**2, variance, 0)

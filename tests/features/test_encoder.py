@@ -22,8 +22,7 @@ from support.signals import vowel, word
 from vocalsift.base.errors import Refusal
 from vocalsift.features.encoder import embedding, source
 from vocalsift.features.encoder.embedding import embed, load_networks
-from vocalsift.features.encoder.graph import Graph, TensorProto, onnxruntime
-from vocalsift.features.encoder.w2v_bert import W2vBert
+from vocalsift.features.encoder.graph import Graph, GraphNetwork, onnxruntime
 from vocalsift.features.encoder.whisper import mel_filters
 from vocalsift.settings import Settings
 from vocalsift.settings.linear import W2V_BERT, EncoderSettings
@@ -97,7 +96,7 @@ def states_by_transformers(network, samples):
 def test_our_w2v_bert_equals_that_of_transformers(kind, n_samples, words, tmp_path):
     network, samples = small_w2v_bert(tmp_path, kind), np.resize(np.concatenate(words)[2000:], n_samples)
     ours = network_of(tmp_path, layers=[1, 2, 5], low_precision=False)
-    assert isinstance(ours, W2vBert)
+    assert isinstance(ours, GraphNetwork)
     assert_allclose(ours.states(samples), states_by_transformers(network, samples)[[0, 1, 4]], atol=2e-3)
 
 
@@ -164,8 +163,8 @@ def test_low_precision_moves_an_embedding_far_less_than_the_speech_does(words):
 def test_the_largest_8_bit_products_do_not_saturate_and_an_empty_row_gives_the_bias(floor):
     rows = np.float32([[1] * 256, [-1] * 256, [0] * 256, [1000] * 256])
     weights, bias = np.float32([[3] * 256, [-3] * 256, [0] * 256]), np.float32([1, 2, 3])
-    graph = Graph(low_precision=True)
-    session = graph.session({"rows": TensorProto.FLOAT}, graph.product("rows", weights, bias, floor))
+    graph = Graph(None, {}, low_precision=True)
+    session = graph.session(graph.input("rows").product(weights, bias, floor), "cpu")
     assert_allclose(session.run(None, {"rows": rows})[0], rows @ weights.T + bias, rtol=1e-5, atol=1e-3)
 
 

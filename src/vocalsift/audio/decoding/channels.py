@@ -79,7 +79,7 @@ class Mixer:
     def add(self, channels: FloatArray) -> None:
         """Take a block that is shaped (channels, samples) into account."""
         centred = channels - channels.mean(axis=1, keepdims=True)
-        self.waveform_products += centred @ centred.T
+        self.waveform_products += np.vecdot(centred[:, None], centred)  # quicker than @ for so few rows
         envelopes = _envelopes(centred, self.rate)
         self.n_frames += envelopes.shape[2]
         self.sums += envelopes.sum(axis=2)

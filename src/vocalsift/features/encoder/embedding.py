@@ -71,18 +71,19 @@ def _network(encoder: Encoder, settings: EncoderSettings) -> Network:
             from vocalsift.features.encoder.other_families import TransformersNetwork
 
             return TransformersNetwork(encoder, layers, settings.device)
-        from vocalsift.features.encoder.graph import Graph
-        from vocalsift.features.encoder.w2v_bert import W2vBert
-        from vocalsift.features.encoder.whisper import Whisper
+        from vocalsift.features.encoder import w2v_bert, whisper
+        from vocalsift.features.encoder.graph import Graph, GraphNetwork
 
-        build = Whisper if shape.family == "whisper" else W2vBert
-        graph = Graph(settings.low_precision and settings.device == "cpu", settings.device)
-        if tensors:
-            return build(lambda name: tensors[name].read(), shape.config, layers, graph)
-        from vocalsift.features.encoder.other_families import pretrained
+        if not tensors:
+            from vocalsift.features.encoder.other_families import pretrained
 
-        pickled = pretrained(encoder).state_dict()
-        return build(lambda name: pickled[name].numpy(), shape.config, layers, graph)
+            pickled = pretrained(encoder).state_dict()
+        graph = Graph(
+            lambda name: tensors[name].read() if tensors else pickled[name].numpy(),
+            shape.config,
+            settings.low_precision and settings.device == "cpu",
+        )
+        return GraphNetwork(whisper if shape.family == "whisper" else w2v_bert, graph, layers, settings.device)
 
 
 def _window_spans(n_samples: int, rate: int, voicing: Voicing) -> list[slice]:

@@ -20,7 +20,7 @@ from vocalsift.corpus.table import Corpus
 from vocalsift.evaluation.final import FinalModel
 from vocalsift.evaluation.splits import SpeakerIndependent
 from vocalsift.evaluation.study import Study
-from vocalsift.evaluation.summary import summary_row
+from vocalsift.evaluation.summary import Evaluated
 from vocalsift.inference.model import Model
 from vocalsift.pipeline import reading
 from vocalsift.pipeline.config import load_settings
@@ -82,12 +82,12 @@ def evaluate(
     entries = [study.entry(name, study.settings.protocol) for name in names]
     rows, decisions = [], []
     with _working(cache) as results:
-        for entry in entries:
-            runs = entry.load(results)
-            marks = {"procedure": setting} if (setting := entry.experiment.system.adaptation.setting) else {}
-            rows.append(summary_row(entry.experiment, entry.protocol, runs) | marks)
-            decisions.append(runs[0].table.assign(**marks))
-        paired = differences(results, entries).frame
+        compared = [Evaluated(entry, results) for entry in entries]
+        for found in compared:
+            marks = {"procedure": setting} if (setting := found.experiment.system.adaptation.setting) else {}
+            rows.append(found.summary_row() | marks)
+            decisions.append(found.first.table.assign(**marks))
+        paired = differences(compared).frame
     if is_list:
         renamed = (own.rename(columns=free_names(own.columns, ["system"])) for own in decisions)
         decisions = [pd.concat(renamed, keys=names, names=["system"]).reset_index(0).reset_index(drop=True)]

@@ -107,7 +107,7 @@ def test_a_correlation_is_within_speakers_even_against_the_trend_between_them():
 
 
 def test_holm_steps_down_over_the_tests_that_were_made():
-    assert_allclose(holm(np.array([0.04, np.nan, 0.01, 0.03, 0.6])), [0.09, np.nan, 0.04, 0.09, 0.6])
+    assert_allclose(holm(pd.Series([0.04, np.nan, 0.01, 0.03, 0.6])), [0.09, np.nan, 0.04, 0.09, 0.6])
 
 
 def null_measures(rng, speakers, varying, n=6):

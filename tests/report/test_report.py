@@ -17,7 +17,7 @@ from support.signals import read_table, table_corpus, write_table
 from vocalsift import Refusal
 from vocalsift.pipeline import catalogue
 from vocalsift.pipeline.plan import Plan
-from vocalsift.report.definitions import FigureDefinition, TableDefinition, draft
+from vocalsift.report.definitions import Draft, FigureDefinition, TableDefinition
 from vocalsift.report.figures.canvas import new_figure
 from vocalsift.report.table import Table
 
@@ -339,10 +339,10 @@ def test_links_go_through_a_symbolic_link_as_the_settings_do(tmp_path):
 
 
 def test_a_table_and_a_figure_that_are_added_later_appear_by_themselves(tmp_path, monkeypatch):
-    def build_it(cache):
+    def build_it():
         return Table("Something new", pd.DataFrame({"answer": [41.256]}), decimals=3)
 
-    monkeypatch.setitem(catalogue.TABLES, "new", TableDefinition(lambda study: draft(build_it)))
+    monkeypatch.setitem(catalogue.TABLES, "new", TableDefinition(lambda study: Draft(build_it)))
     monkeypatch.setitem(catalogue.FIGURES, "drawn", FigureDefinition("summary", lambda table: new_figure("")[0]))
     report_in(Path(), corpus=table_corpus(tmp_path / "c", "ab", texts=("mark", "nav")), report=QUICK)
     last_section = text_of(Path()).partition("More tables and figures")[2]

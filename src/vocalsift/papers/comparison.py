@@ -1,40 +1,32 @@
 """Both papers at once: their figures beside ours, and what their way of selecting adds to a result."""
 
-from collections.abc import Mapping, Sequence
-
 import numpy as np
 import pandas as pd
 
 from vocalsift.base.caveats import Caveat
-from vocalsift.corpus.table import Corpus
 from vocalsift.evaluation.splits import SpeakerIndependent
 from vocalsift.evaluation.stages import Scores
-from vocalsift.evaluation.study import PAPER, Study, supported
+from vocalsift.evaluation.study import PAPER, Entry, Study
+from vocalsift.evaluation.summary import Evaluated
 from vocalsift.papers.casale import quoted as casale
 from vocalsift.papers.confusions import SYSTEM_OF_TABLE
 from vocalsift.papers.sedaaghi import quoted as sedaaghi
-from vocalsift.report.definitions import Draft, TableDefinition, draft
+from vocalsift.report.definitions import Draft, TableDefinition, for_systems
 from vocalsift.report.scope import classifies
 from vocalsift.report.table import Table
-from vocalsift.report.tables.comparisons import mean_score
-from vocalsift.results.cache import Cache
 
 _SPLITS = "Each system is tested on the split closest to its paper's that this corpus allows."
 QUOTED = {number: paper for paper in (casale, sedaaghi) for number in paper.CONFUSIONS}
 
 
-def _runs(study: Study, system: str, protocol: str) -> list[Scores]:
+def _entry(study: Study, system: str, protocol: str) -> Entry:
     """Take every seed if the summary does, so that both give one figure, and otherwise just the first."""
     entry = study.entry(system, protocol)
     summarised = {study.split(system, own).name for own in study.protocols}
-    return entry.runs if entry.experiment.split.name in summarised else entry.runs[:1]
+    return entry if entry.experiment.split.name in summarised else Entry(protocol, entry.runs[:1])
 
 
-def _uar(cache: Cache, runs: Sequence[Scores]) -> float:
-    return mean_score([cache.load(scores) for scores in runs]) if runs else np.nan
-
-
-def _published(cache: Cache) -> Table:
+def _published() -> Table:
     rows = [
         [number, true, predicted, percent]
         for number, paper in QUOTED.items()
@@ -52,28 +44,30 @@ def _papers_systems(study: Study) -> list[str]:
 
 
 def beside_published(study: Study) -> Draft:
-    def runs(system: str) -> list[Scores]:
+    def run(system: str) -> Entry | Scores:
         if study.settings.as_published:
-            return [study.for_papers(system, study.split(system, PAPER))]
-        return _runs(study, system, PAPER)
+            return study.for_papers(system, study.split(system, PAPER))
+        return _entry(study, system, PAPER)
 
-    by_system, left_out = supported(_papers_systems(study), runs)
-    return draft(_beside_published, study.corpus, by_system).noting(*left_out).under(PAPER)
+    return for_systems(_beside_published, _papers_systems(study), run, PAPER)
 
 
-def _beside_published(cache: Cache, corpus: Corpus, by_system: Mapping[str, Sequence[Scores]]) -> Table:
+def _beside_published(by_system: dict[str, Evaluated]) -> Table:
+    corpus = next(iter(by_system.values())).corpus
     labels = set(corpus.labels)
     is_susas = corpus.format == "susas" and not corpus.synthetic and labels == set(casale.LABELS)
     is_like_des = labels == set(sedaaghi.LABELS) and len(corpus.speakers) == 4
     may_be_des = is_like_des and corpus.format not in ("ravdess", "savee")
-    papers_corpora = {casale: ["SUSAS", "by its names" if is_susas else "no"]}
-    papers_corpora[sedaaghi] = ["DES", "unknown" if may_be_des else "no"]
+    corpora = {
+        casale: ["SUSAS", "by its names" if is_susas else "no"],
+        sedaaghi: ["DES", "unknown" if may_be_des else "no"],
+    }
     rows = []
     for number, system in SYSTEM_OF_TABLE.items():
-        if runs := by_system.get(system):
-            paper, split = QUOTED[number], runs[0].experiment.split.name
+        if found := by_system.get(system):
+            paper = QUOTED[number]
             published = np.diag(paper.CONFUSIONS[number]).mean()
-            rows.append([number, system, _uar(cache, runs), published, *papers_corpora[paper], split, len(runs)])
+            rows.append([number, system, found.score, published, *corpora[paper], found.split.name, len(found.runs)])
     statement = (
         f"This corpus, {corpus.name}, is not the papers' (SUSAS and DES), so the figures cannot be compared directly."
     )
@@ -82,8 +76,7 @@ def _beside_published(cache: Cache, corpus: Corpus, by_system: Mapping[str, Sequ
     elif may_be_des:
         statement = "This corpus is not SUSAS. It has the labels and the four speakers of DES, but may not be DES."
     columns = ["table", "system", "uar", "published_uar", "published_on", "same_corpus", "split", "seeds"]
-    title = "Our UAR beside the published one"
-    return Table(title, pd.DataFrame(rows, columns=columns), [statement, _SPLITS])
+    return Table("Our UAR beside the published one", pd.DataFrame(rows, columns=columns), [statement, _SPLITS])
 
 
 def _selecting_systems(study: Study) -> list[str]:
@@ -91,35 +84,32 @@ def _selecting_systems(study: Study) -> list[str]:
 
 
 def optimism(study: Study) -> Draft:
-    def procedures(system: str) -> dict[str, list[Scores]]:
-        unseen = SpeakerIndependent.name
-        return {
-            "as_published": [study.scores(study.as_published(system, study.split(system, PAPER)))],
-            "nested": _runs(study, system, PAPER),
-            "speaker_independent": [] if study.obstacle(SpeakerIndependent) else _runs(study, system, unseen),
-        }
+    def procedures(system: str) -> object:
+        return [
+            study.scores(study.as_published(system, study.split(system, PAPER))),
+            _entry(study, system, PAPER),
+            None if study.obstacle(SpeakerIndependent) else _entry(study, system, SpeakerIndependent.name),
+        ]
 
-    by_system, left_out = supported(_selecting_systems(study), procedures)
-    return draft(_optimism, by_system).noting(*left_out).under(PAPER)
+    return for_systems(_optimism, _selecting_systems(study), procedures, PAPER)
 
 
-def _optimism(cache: Cache, by_system: Mapping[str, Mapping[str, Sequence[Scores]]]) -> Table:
-    rows = []
-    for system, procedures in by_system.items():
-        scores = {name: _uar(cache, runs) for name, runs in procedures.items()}
-        rows.append({"system": system, **scores, "split": procedures["nested"][0].experiment.split.name})
+def _optimism(by_system: dict[str, list[Evaluated]]) -> Table:
+    rows = [
+        [system, as_published.score, nested.score, unseen.score if unseen else np.nan, nested.split.name]
+        for system, (as_published, nested, unseen) in by_system.items()
+    ]
+    frame = pd.DataFrame(rows, columns=["system", "as_published", "nested", "speaker_independent", "split"])
     notes = [
         "For the first score, feature selection and the removal of utterances used all the data, in one run. The "
         "second uses only training data, on the same kind of split. The third does too, and is speaker-independent.",
         "For the HMM systems, the first is the most that leakage could add. That paper does not select in this way.",
     ]
-    return Table("UAR with and without test data in the selection, percent", pd.DataFrame(rows), notes)
+    return Table("UAR with and without test data in the selection, percent", frame, notes)
 
 
 TABLES = {
-    "published": TableDefinition(lambda study: draft(_published), classifies),
-    "beside_published": TableDefinition(
-        beside_published, lambda study: classifies(study) and bool(_papers_systems(study))
-    ),
-    "optimism": TableDefinition(optimism, lambda study: classifies(study) and bool(_selecting_systems(study))),
+    "published": TableDefinition(lambda study: Draft(_published), classifies),
+    "beside_published": TableDefinition(beside_published, lambda study: classifies(study) and _papers_systems(study)),
+    "optimism": TableDefinition(optimism, lambda study: classifies(study) and _selecting_systems(study)),
 }

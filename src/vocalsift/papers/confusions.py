@@ -9,15 +9,14 @@ from vocalsift.base.caveats import Caveat
 from vocalsift.base.spreadsheets import label_columns
 from vocalsift.evaluation.paper_splits import TrainingWords
 from vocalsift.evaluation.splits import TextIndependent
-from vocalsift.evaluation.stages import Scores
 from vocalsift.evaluation.study import PAPER, Study
+from vocalsift.evaluation.summary import Evaluated
 from vocalsift.papers.casale import quoted as casale
 from vocalsift.papers.sedaaghi import quoted as sedaaghi
-from vocalsift.report.definitions import Draft, TableDefinition, draft
+from vocalsift.report.definitions import Draft, TableDefinition
 from vocalsift.report.scope import classifies, shows_system
 from vocalsift.report.table import Table
 from vocalsift.report.tables.errors import counts_of, overall, percents_of
-from vocalsift.results.cache import Cache
 
 SYSTEM_OF_TABLE = casale.SYSTEM_OF_TABLE | sedaaghi.SYSTEM_OF_TABLE
 NEUTRAL_COLUMNS = ["detected_neutral", "detected_stressed"]
@@ -26,26 +25,26 @@ NEUTRAL_COLUMNS = ["detected_neutral", "detected_stressed"]
 def _plan(system: str, study: Study) -> Draft:
     """The first paper's tables have two more columns: the share that was called neutral, and anything else."""
     split, is_first_paper = study.split(system), system in casale.SYSTEM_OF_TABLE.values()
-    table = draft(_confusions, study.for_papers(system, split), study.corpus.neutral if is_first_paper else None)
+    notes = []
     if is_first_paper and study.settings.protocol == PAPER and not isinstance(split, TrainingWords | TextIndependent):
-        return table.noting(f"The paper's split leaves texts out, but {study.obstacle(TextIndependent)}.")
-    return table
+        notes.append(f"The paper's split leaves texts out, but {study.obstacle(TextIndependent)}.")
+    return Draft(_confusions, [study.for_papers(system, split), is_first_paper], notes)
 
 
-def _confusions(cache: Cache, scores: Scores, neutral: str | None) -> Table:
-    found = cache.load(scores)
-    labels, percents = found.target.names, percents_of(counts_of(found))
-    columns = label_columns(labels, ["true", "n", *NEUTRAL_COLUMNS])
-    frame = pd.DataFrame(percents, pd.Index(labels, name="true"), columns)
-    if neutral:
-        called_neutral = percents[:, labels.index(neutral)]
-        frame[NEUTRAL_COLUMNS] = np.column_stack([called_neutral, 100 - called_neutral])
-    frame["n"] = [len(np.unique(found.rows[found.truth == label])) for label in range(len(labels))]
-    title = f"{scores.experiment.system.title}: percent of each true label"
-    return Table(title, frame.reset_index(), about=overall(scores, found))
+def _confusions(found: Evaluated, is_first_paper: bool) -> Table:
+    labels, decided, percents = found.target.names, found.decisions, percents_of(counts_of(found.first))
+    frame = pd.DataFrame(
+        percents, pd.Index(labels, name="true"), label_columns(labels, ["true", "n", *NEUTRAL_COLUMNS])
+    )
+    if is_first_paper and found.corpus.neutral:
+        called_neutral = percents[:, labels.index(found.corpus.neutral)]
+        frame[NEUTRAL_COLUMNS] = np.c_[called_neutral, 100 - called_neutral]
+    frame["n"] = [decided.where(decided.truth == label).n for label in range(len(labels))]
+    title = f"{found.experiment.system.title}: percent of each true label"
+    return Table(title, frame.reset_index(), about=overall(found))
 
 
-def _listeners(cache: Cache) -> Table:
+def _listeners() -> Table:
     note = f"Table I of {sedaaghi.CITATION}, who take it from Engberg and Hansen 1996."
     title = "People listening to DES: percent of each true label"
     frame = pd.DataFrame(sedaaghi.CONFUSIONS["I"], pd.Index(sedaaghi.LABELS, name="true"), sedaaghi.LABELS)
@@ -55,4 +54,4 @@ def _listeners(cache: Cache) -> Table:
 TABLES = {
     f"table{number}": TableDefinition(partial(_plan, system), partial(shows_system, system))
     for number, system in SYSTEM_OF_TABLE.items()
-} | {"tableI": TableDefinition(lambda study: draft(_listeners), classifies)}
+} | {"tableI": TableDefinition(lambda study: Draft(_listeners), classifies)}

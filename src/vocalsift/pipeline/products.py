@@ -72,7 +72,7 @@ def table(plan: Planner, paths: list[Path], draft_for: Callable[..., Draft], *ar
     provenance = Provenance.of(study, draft.needs, draft.found(Part), draft.protocol)
 
     def contents(cache: Cache) -> list[bytes]:
-        built = complete(draft.build(cache, *draft.arguments), draft, study, provenance)
+        built = complete(draft.table(cache), draft, study, provenance)
         if swapped := _swapped(draft.needs) + [str(paths[0])] * bool(RUN.own_code(str(paths[0]))):
             built.caveats.append(Caveat.SWAPPED_STEP)
             built.notes.append(f"Made by a rule of your own: {examples(swapped)}.")

@@ -11,7 +11,7 @@ from vocalsift.base.caveats import Caveat
 from vocalsift.base.spreadsheets import csv_text
 from vocalsift.report.table import Table
 
-_LATEX = {
+_LATEX = str.maketrans({
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -21,11 +21,11 @@ _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     # After a row's end, LaTeX would read these as options of \\.
     **{character: f"{{{character}}}" for character in "[]*"},
-}
+})  # fmt: skip
 
 
 def to_csv(table: Table) -> str:
-    rows = [table.columns, *(list(map(table.text, row)) for row in table.rows)]
+    rows = table.texts
     if any(table.procedures):
         rows = [[*row, procedure] for row, procedure in zip(rows, ["procedure", *table.procedures], strict=True)]
     return csv_text(rows)
@@ -34,8 +34,8 @@ def to_csv(table: Table) -> str:
 def from_json(text: bytes) -> Table:
     about = json.loads(text)
     frame = pd.DataFrame(about.pop("rows"), columns=about.pop("columns"))
-    frame = frame.astype({column: float for column in frame if frame[column].isna().all()})
-    caveats = [Caveat.marked(mark) for mark in about.pop("caveats")]
+    frame = frame.astype(dict.fromkeys(frame.columns[frame.isna().all()], float))
+    caveats = list(map(Caveat.marked, about.pop("caveats")))
     return Table(about.pop("title"), frame, about.pop("notes"), about, caveats, about.pop("decimals"))
 
 
@@ -48,14 +48,14 @@ def to_json(table: Table) -> str:
     return f'{head.removesuffix("}").rstrip()},\n "rows": [\n{rows}\n ]\n}}\n'
 
 
-def numeric_columns(table: Table) -> list[bool]:
-    return [pd.api.types.is_numeric_dtype(kind) for kind in table.frame.dtypes]
+def _alignments(table: Table, right: str, left: str) -> list[str]:
+    return [right if pd.api.types.is_numeric_dtype(kind) else left for kind in table.frame.dtypes]
 
 
 def _lines(table: Table, escape: Callable[[str], str], separator: str) -> list[str]:
-    cells = [[escape(table.text(cell)) for cell in row] for row in [table.columns, *table.rows]]
+    cells = [list(map(escape, row)) for row in table.texts]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return [separator.join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)) for row in cells]
+    return [separator.join(map(str.ljust, row, widths)) for row in cells]
 
 
 def to_plain(table: Table) -> str:
@@ -68,14 +68,14 @@ def _markdown(text: str) -> str:
 
 def to_markdown(table: Table) -> str:
     header, *body = _lines(table, _markdown, " | ")
-    rule = " | ".join("--:" if numeric else ":--" for numeric in numeric_columns(table))
-    remarks = [_markdown(remark) for remark in [*table.warnings, *table.notes]]
+    rule = " | ".join(_alignments(table, "--:", ":--"))
+    remarks = map(_markdown, table.warnings + table.notes)
     grid = "\n".join(f"| {line} |" for line in [header, rule, *body])
     return "\n\n".join([f"**{_markdown(table.title)}**", grid, *remarks]) + "\n"
 
 
 def _latex(text: str) -> str:
-    return " ".join(text.split()).translate(str.maketrans(_LATEX))
+    return " ".join(text.split()).translate(_LATEX)
 
 
 def to_latex(table: Table) -> str:
@@ -85,7 +85,7 @@ def to_latex(table: Table) -> str:
         r"\begin{table}",
         r"\centering",
         rf"\caption{{{_latex(' '.join([f'{table.title}.', *table.warnings, *table.notes]))}}}",
-        rf"\begin{{tabular}}{{{''.join('r' if numeric else 'l' for numeric in numeric_columns(table))}}}",
+        rf"\begin{{tabular}}{{{''.join(_alignments(table, 'r', 'l'))}}}",
         r"\toprule", header, r"\midrule", *body, r"\bottomrule",
         r"\end{tabular}",
         r"\end{table}",

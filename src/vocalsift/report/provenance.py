@@ -42,8 +42,12 @@ class Provenance:
         if systems & study.settings.systems.keys():
             keys.add("systems")
         libraries = [library for result in results for library in result.libraries]
-        embeddings = [part.settings.encoder for part in computing if isinstance(part, Embedding)]
-        encoders = {encoder.model: str(encoder.revision) for settings in embeddings for encoder in settings.each}
+        encoders = {
+            encoder.model: str(encoder.revision)
+            for part in computing
+            if isinstance(part, Embedding)
+            for encoder in part.settings.encoder.each
+        }
         return cls(
             protocol or study.settings.protocol,
             study.settings.seed,
@@ -56,8 +60,7 @@ def complete(table: Table, draft: Draft, study: Study, provenance: Provenance) -
     """Add the caveats, notes and provenance that every table carries."""
     corpus, experiments = study.corpus, draft.experiments
     # A table with a column for the papers' procedure says so itself.
-    as_published = study.settings.as_published and "as_published" not in table.frame
-    as_published = as_published and any(experiment.selected_in for experiment in experiments)
+    as_published = "as_published" not in table.frame and any(experiment.selected_in for experiment in experiments)
     systems = [experiment.system for experiment in experiments]
     by_system = {one.name: caveats_of(as_published=as_published, adaptation=one.adaptation.setting) for one in systems}
     if Caveat.PUBLISHED not in table.caveats:
@@ -69,7 +72,7 @@ def complete(table: Table, draft: Draft, study: Study, provenance: Provenance) -
             table.caveats.append(caveat)
         if 0 < len(affected) < len(by_system):
             table.notes.append(f"{caveat.mark} holds only for {', '.join(affected)}.")
-    _name_splits(table, draft)
+    _name_splits(table, experiments)
     table.notes += [*draft.notes, *overlap_note(experiments), *_seed_note(experiments, provenance.seed)]
     table.about |= {
         "synthetic": corpus.synthetic,
@@ -81,16 +84,16 @@ def complete(table: Table, draft: Draft, study: Study, provenance: Provenance) -
     return table
 
 
-def _name_splits(table: Table, draft: Draft) -> None:
-    """Name one split in the title. Of several, a column or a note says whose each is."""
-    splits = {experiment.split.name: experiment.split.description for experiment in draft.experiments}
+def _name_splits(table: Table, experiments: list[Experiment]) -> None:
+    """Name a single split in the title. Of several, a column or a note says which systems each is for."""
+    splits = {experiment.split.name: experiment.split.description for experiment in experiments}
     table.about["words"] = {"split": splits} | table.about.get("words", {})
-    if draft.split:
-        table.title += f" ({draft.split.description})"
-        table.about["split"] = draft.split.name
-    elif splits and table.frame.columns.intersection(SAYING_THE_SPLIT).empty:
-        for name, description in splits.items():
-            systems = dict.fromkeys(each.system.name for each in draft.experiments if each.split.name == name)
+    for name, description in splits.items():
+        if len(splits) == 1:
+            table.title += f" ({description})"
+            table.about["split"] = name
+        elif set(table.frame).isdisjoint(SAYING_THE_SPLIT):
+            systems = dict.fromkeys(each.system.name for each in experiments if each.split.name == name)
             table.notes.append(f"The split of {series(systems)} is: {description}.")
 
 

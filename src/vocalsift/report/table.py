@@ -1,6 +1,7 @@
 """A table, with what must be said wherever it appears."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -27,10 +28,10 @@ class Table:
     def columns(self) -> list[str]:
         return list(self.frame.columns)
 
-    @property
+    @cached_property
     def rows(self) -> list[list[Any]]:
         """The cells as plain values, with None for a missing one."""
-        return self.frame.astype(object).where(self.frame.notna(), None).to_numpy().tolist()
+        return self.frame.astype(object).to_numpy(na_value=None).tolist()
 
     @property
     def in_words(self) -> pd.DataFrame:
@@ -38,7 +39,12 @@ class Table:
         words = {column: titles for column, titles in self.about.get("words", {}).items() if column in self.frame}
         return self.frame.assign(**{column: self.frame[column].map(titles) for column, titles in words.items()})
 
-    def text(self, cell: object) -> str:
+    @cached_property
+    def texts(self) -> list[list[str]]:
+        """The header and the rows as text."""
+        return [list(map(self._text, row)) for row in [self.columns, *self.rows]]
+
+    def _text(self, cell: object) -> str:
         if cell is None:
             return ""
         return f"{cell:.{self.decimals}f}" if isinstance(cell, float) else str(cell)

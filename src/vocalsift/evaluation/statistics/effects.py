@@ -10,7 +10,7 @@ A NaN measure takes no part, and nor does an utterance whose speaker is "".
 
 from collections.abc import Collection, Sequence
 from functools import reduce
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,18 +24,9 @@ from vocalsift.evaluation.statistics.metrics import PEARSON
 FEWEST_FREE = 3
 # A relative difference this small is an error of rounding, which must not pass for a steady effect.
 ROUNDING = 1e-12
+P_COLUMNS = ["p", "p_adjusted", "primary"]
 
-
-class Effect(NamedTuple):
-    value: float = np.nan  # a difference or a correlation
-    low: float = np.nan
-    high: float = np.nan
-    dz: float = np.nan  # a difference over its standard deviation between speakers
-    t: float = np.nan
-    df: float = np.nan
-    p: float = np.nan
-    speakers: int = 0
-    by_speaker: bool = False
+Record = dict[str, Any]  # a row of a table of tests, without the columns that are undefined
 
 
 def speaker_changes(
@@ -65,50 +56,51 @@ def label_effects(
 ) -> pd.DataFrame:
     """Return the mean of the speakers' changes, with one row for each measure and label, in `order` or by name."""
     order = order or sorted(set(np.asarray(labels).tolist()) - {neutral})
-    changes = speaker_changes(measures, labels, speakers, neutral)
     utterances = measures.groupby([_known(speakers), np.asarray(labels)])
     rows = []
-    for measure in measures:
-        by_label = changes[measure].unstack().reindex(columns=order)
-        for label in by_label:
-            change = by_label[label].dropna()
-            if len(change) >= FEWEST_SPEAKERS:
-                effect = _between_speakers(change.to_numpy())
-            else:
-                effect = _between_utterances(change, utterances[measure].agg(["var", "count"]), str(label), neutral)
-            rows.append({"measure": measure, "label": label, **effect._asdict()})
-    return adjusted(pd.DataFrame(rows), primary).rename(columns={"value": "difference"})
+    for (measure, label), values in by_label(speaker_changes(measures, labels, speakers, neutral), order).items():
+        changes = values.dropna()
+        n, mean, deviation = len(changes), changes.mean(), changes.std()
+        if by_speaker := n >= FEWEST_SPEAKERS:
+            test = student_test(mean, Variance(deviation**2 / n, n - 1))
+            test["dz"] = mean / deviation if deviation else np.nan
+        else:
+            test = _between_utterances(changes, utterances[measure].agg(["var", "count"]), label, neutral)
+        rows.append(
+            {"measure": measure, "label": label, "difference": mean, "speakers": n, "by_speaker": by_speaker} | test
+        )
+    columns = ["measure", "label", "difference", "low", "high", "dz", "t", "df", *P_COLUMNS, "speakers", "by_speaker"]
+    return adjusted(rows, columns, primary)
 
 
-def student_test(value: float, variance: Variance) -> dict[str, float]:
+def by_label(changes: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
+    """Return a row for each speaker of `changes`, and a column for each of its measures in each of `labels`."""
+    return changes.unstack().reindex(columns=pd.MultiIndex.from_product([changes.columns, labels]))
+
+
+def student_test(value: float, variance: Variance) -> Record:
     """Return the 95% confidence interval of a value with this variance, and the t-test that it is 0."""
-    t = value / np.sqrt(variance.size) if variance.size else np.nan
-    interval = {"low": value - variance.margin, "high": value + variance.margin}
-    return interval | {"t": t, "df": float(variance.freedom), "p": variance.p_value(value)}
+    t, margin = value / np.sqrt(variance.size) if variance.size else np.nan, variance.margin
+    return {
+        "low": value - margin,
+        "high": value + margin,
+        "t": t,
+        "df": float(variance.freedom),
+        "p": variance.p_value(value),
+    }
 
 
-def _tested(mean: float, variance: Variance, n_speakers: int) -> Effect:
-    return Effect(mean, speakers=n_speakers)._replace(**student_test(mean, variance))  # type: ignore[arg-type]
-
-
-def _between_speakers(changes: FloatArray) -> Effect:
-    """Student's paired test."""
-    n, mean, deviation = len(changes), changes.mean(), changes.std(ddof=1)
-    effect = _tested(mean, Variance(deviation**2 / n, n - 1), n)
-    return effect._replace(dz=mean / deviation if deviation > 0 else np.nan, by_speaker=True)
-
-
-def _between_utterances(changes: pd.Series, cells: pd.DataFrame, label: str, neutral: str | None) -> Effect:
+def _between_utterances(changes: pd.Series, cells: pd.DataFrame, label: str, neutral: str | None) -> Record:
     """Welch's test. `cells` has the variance and the count of the utterances of each speaker and label."""
     speakers, labels = cells.index.get_level_values(0), cells.index.get_level_values(1)
     is_compared = labels.isin([label, neutral]) | (neutral is None)
     cells = cells[speakers.isin(changes.index) & is_compared & (cells["count"] > 0)]
     if changes.empty or (cells["count"] < 2).any():
-        return Effect(changes.mean(), speakers=len(changes))
+        return {}
     n_references = cells.groupby(level=0)["count"].transform("size") - 1
     weights = np.where(cells.index.get_level_values(1) == label, 1, 1 / n_references) / len(changes)
     variances = map(Variance, weights**2 * cells["var"] / cells["count"], cells["count"] - 1)
-    return _tested(changes.mean(), reduce(Variance.plus, variances), len(changes))
+    return student_test(changes.mean(), reduce(Variance.plus, variances))
 
 
 def number_effects(measures: pd.DataFrame, target: ArrayLike, speakers: ArrayLike) -> pd.DataFrame:
@@ -122,8 +114,8 @@ def number_effects(measures: pd.DataFrame, target: ArrayLike, speakers: ArrayLik
     for measure in measures:
         values = measures[measure].to_numpy(dtype=float)
         usable = (owners >= 0) & ~np.isnan(ratings) & ~np.isnan(values)
-        rows.append({"measure": measure, **_correlation(values[usable], ratings[usable], owners[usable])._asdict()})
-    return adjusted(pd.DataFrame(rows), ()).rename(columns={"value": "correlation"}).drop(columns=["dz", "t", "df"])
+        rows.append({"measure": measure, **_correlation(values[usable], ratings[usable], owners[usable])})
+    return adjusted(rows, ["measure", "correlation", "low", "high", *P_COLUMNS, "speakers", "by_speaker"], ())
 
 
 def _centred(values: FloatArray, speakers: IntArray) -> FloatArray:
@@ -132,19 +124,20 @@ def _centred(values: FloatArray, speakers: IntArray) -> FloatArray:
     return np.where(np.abs(centred) > ROUNDING * np.abs(values), centred, 0.0)
 
 
-def _correlation(values: FloatArray, ratings: FloatArray, speakers: IntArray) -> Effect:
+def _correlation(values: FloatArray, ratings: FloatArray, speakers: IntArray) -> Record:
     ratings = _centred(ratings, speakers)
     varying = np.isin(speakers, speakers[ratings != 0])
     pairs = Decisions(np.arange(len(values)), speakers, ratings, _centred(values, speakers)).where(varying)
     n = len(np.unique(pairs.units))
     (jackknife,), by_speaker = jackknives(PEARSON, pairs)
-    if jackknife is None or varying.sum() - n < FEWEST_FREE:
-        return Effect(speakers=n)
-    correlation, variance = jackknife.value, jackknife.between_units
+    if not jackknife or varying.sum() - n < FEWEST_FREE:
+        return {"speakers": n, "by_speaker": False}
+    correlation, variance = jackknife.value, jackknife.variance
     # The interval is symmetric in Fisher's z. So is the test, and the two therefore agree.
     shrink = 1 - correlation**2
     p = variance.p_value(np.arctanh(correlation) * shrink) if shrink > ROUNDING else 0.0
-    return Effect(correlation, *PEARSON.bounds(correlation, variance.margin), p=p, speakers=n, by_speaker=by_speaker)
+    low, high = PEARSON.bounds(correlation, variance.margin)
+    return {"correlation": correlation, "low": low, "high": high, "p": p, "speakers": n, "by_speaker": by_speaker}
 
 
 def _known(speakers: ArrayLike) -> np.ndarray:
@@ -153,18 +146,14 @@ def _known(speakers: ArrayLike) -> np.ndarray:
     return np.where(names == "", None, names)  # type: ignore[call-overload]
 
 
-def holm(p: FloatArray) -> FloatArray:
-    """Return p-values adjusted so that the chance of any false finding is held, however the tests depend."""
-    tested = np.count_nonzero(~np.isnan(p))
-    order = np.argsort(p)[:tested]
-    adjusted = np.full(len(p), np.nan)
-    adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(tested, 0, -1)), 1)
-    return adjusted
+def holm(p: pd.Series) -> pd.Series:
+    """Return p-values with Holm's correction, which limits the familywise error rate. A NaN stays, and is no test."""
+    ranked = p.dropna().sort_values()
+    return (ranked * np.arange(len(ranked), 0, -1)).cummax().clip(upper=1).reindex(p.index)
 
 
-def adjusted(table: pd.DataFrame, primary: Collection[str]) -> pd.DataFrame:
-    """Put `p_adjusted` and `primary` after the column `p`."""
-    is_primary, place = table["measure"].isin(primary), list(table).index("p") + 1
-    table.insert(place, "p_adjusted", table["p"].groupby(is_primary).transform(lambda p: holm(p.to_numpy(float))))
-    table.insert(place + 1, "primary", np.where(is_primary, "yes", "no"))
-    return table
+def adjusted(rows: list[Record], columns: list[str], primary: Collection[str]) -> pd.DataFrame:
+    """Return a table of tests, with its columns `p_adjusted` and `primary` filled in."""
+    table = pd.DataFrame(rows, columns=columns)
+    table["primary"] = np.where(table["measure"].isin(primary), "yes", "no")
+    return table.assign(p_adjusted=table.groupby("primary")["p"].transform(holm))

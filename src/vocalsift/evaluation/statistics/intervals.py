@@ -8,15 +8,14 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
-from vocalsift.evaluation.statistics.metrics import Metric, Rate, Values, wilson_bounds
+from vocalsift.evaluation.statistics.metrics import Jackknife, Metric, Rate, Values, wilson_bounds
 
 FEWEST_SPEAKERS = 3
 # Fewer utterances than this show nothing of the spread of a metric of numbers, which then has no interval.
 FEWEST_NUMBERS = 4
-NORMAL_QUANTILE = 1.959964
+NORMAL_QUANTILE = 1.959963984540054  # of a two-sided 95% interval
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,7 @@ class Decisions:
     """One entry per decision. Under repeated splits or several seeds an utterance is decided many times."""
 
     rows: IntArray  # the utterance
-    units: NDArray[Any]  # its speaker, by name or number
+    units: np.ndarray  # its speaker, by name or number
     truth: Values
     predicted: Values
     seeds: IntArray | None = None  # the run that made the decision; all runs decide the same rows
@@ -39,16 +38,30 @@ class Decisions:
             return [np.ones(len(self.rows), bool)]
         return [self.seeds == seed for seed in np.unique(self.seeds)]
 
+    @property
+    def n(self) -> int:
+        """The number of distinct utterances."""
+        return len(np.unique(self.rows))
+
+    def score(self, metric: Metric) -> float:
+        """Return the metric's mean over the seeds."""
+        return float(np.mean([metric(self.truth[run], self.predicted[run]) for run in self.runs()]))
+
 
 class Estimate(NamedTuple):
     """All numbers are NaN where the metric is undefined."""
 
-    value: float  # the mean over seeds
-    low: float
-    high: float
-    seed_low: float
-    seed_high: float
-    by_speaker: bool  # otherwise the unit was the utterance, and the interval holds for these speakers only
+    value: float = np.nan  # the mean over seeds
+    low: float = np.nan
+    high: float = np.nan
+    seed_low: float = np.nan
+    seed_high: float = np.nan
+    by_speaker: bool = False  # otherwise the unit was the utterance, and the interval holds for these speakers only
+    p: float = np.nan  # of a difference between groups of speakers
+
+    def named(self, name: str) -> dict[str, Any]:
+        """Return the value and its confidence interval as a table's columns."""
+        return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
 
 
 class Variance(NamedTuple):
@@ -83,7 +96,7 @@ class Variance(NamedTuple):
         """Half the width of Student's interval."""
         from scipy.special import stdtrit  # slow to import, and most tables have no interval
 
-        return float(stdtrit(self.freedom, 0.975) * np.sqrt(self.size))
+        return stdtrit(self.freedom, 0.975) * np.sqrt(self.size)
 
     def p_value(self, value: float) -> float:
         """Return the two-sided p-value of Student's test that the true value is 0."""
@@ -91,48 +104,55 @@ class Variance(NamedTuple):
 
         if self.size == 0:
             return float(value == 0)
-        return float(2 * stdtr(self.freedom, -abs(value) / np.sqrt(self.size)))
+        return 2 * stdtr(self.freedom, -abs(value) / np.sqrt(self.size))
 
 
-class SeedJackknife(NamedTuple):
+class SeedJackknife:
     """The jackknife of a metric, averaged over the seeds at which the metric is defined."""
 
-    values: FloatArray  # one for each seed
-    changes: FloatArray  # what leaving out each unit does to the mean
-    shares: FloatArray
-    trials: float  # counting each utterance once
+    def __init__(self, metric: Metric, runs: list[Jackknife], repeats: float) -> None:
+        """A run decides each utterance `repeats` times."""
+        values, without, shares, trials = map(np.array, zip(*runs, strict=True))
+        self.metric, self.values, self.value = metric, values, values.mean()
+        self.changes = (without - values[:, None]).mean(axis=0)  # what leaving out each unit does to the value
+        self.shares = shares.mean(axis=0)
+        self.trials = trials.mean() / repeats
+        self.variance = _between_units(self.changes, self.shares)
 
-    @property
-    def value(self) -> float:
-        return float(self.values.mean())
+    def paired_variance(self, other: "SeedJackknife") -> Variance:
+        return _between_units(self.changes - other.changes, (self.shares + other.shares) / 2)
 
-    @property
-    def between_units(self) -> Variance:
-        return _between_units(self.changes, self.shares)
+    def bounds(self, variance: Variance) -> tuple[float, float]:
+        low, high = self.metric.bounds(self.value, variance.margin)
+        if isinstance(self.metric, Rate):
+            # Speakers who happen to score alike (all perfectly, say) would otherwise give an interval of no width.
+            least_low, least_high = wilson_bounds(self.value, NORMAL_QUANTILE**2 / self.trials)
+            return min(low, least_low), max(high, least_high)
+        return (np.nan, np.nan) if self.trials < FEWEST_NUMBERS else (low, high)
 
 
 def estimate(metric: Metric, decisions: Decisions) -> Estimate:
     """Return `metric` with an interval for its mean over new speakers and new seeds."""
-    (jackknife,), by_speaker = jackknives(metric, decisions)
-    if jackknife is None:
-        return _undefined(by_speaker)
-    by_seed = jackknife.values
-    low, high = _bounds(metric, jackknife, jackknife.between_units.with_seeds(by_seed))
-    return Estimate(jackknife.value, low, high, float(by_seed.min()), float(by_seed.max()), by_speaker)
+    [found], by_speaker = jackknives(metric, decisions)
+    if not found:
+        return Estimate(by_speaker=by_speaker)
+    low, high = found.bounds(found.variance.with_seeds(found.values))
+    return Estimate(found.value, low, high, min(found.values), max(found.values), by_speaker)
 
 
 def paired_difference(metric: Metric, first: Decisions, second: Decisions) -> Estimate:
-    """Return `first` minus `second`, two systems that decided the same utterances.
+    """Return `first` minus `second`, two systems, on the utterances that both decided.
 
     Either may have any number of seeds. The lowest and highest seed are over all pairs of runs.
     """
+    first, second = first.where(np.isin(first.rows, second.rows)), second.where(np.isin(second.rows, first.rows))
     (one, other), by_speaker = jackknives(metric, first, second)
-    if one is None or other is None:
-        return _undefined(by_speaker)
-    variance = _between_units(one.changes - other.changes, (one.shares + other.shares) / 2)
+    if not (one and other):
+        return Estimate(by_speaker=by_speaker)
+    variance = one.paired_variance(other)
     if isinstance(metric, Rate):
         # Systems that seldom disagree may never do so in one corpus, so one more disagreement is assumed.
-        variance = variance._replace(size=variance.size + (100 / min(one.trials, other.trials)) ** 2)
+        variance = Variance(variance.size + (100 / min(one.trials, other.trials)) ** 2, variance.freedom)
     margin = variance.with_seeds(one.values).with_seeds(other.values).margin
     return _difference(metric, np.subtract.outer(one.values, other.values), margin, margin, by_speaker)
 
@@ -141,52 +161,42 @@ def group_difference(metric: Metric, first: Decisions, second: Decisions) -> Est
     """Return `first` minus `second`, one system's decisions on two groups. A speaker may be in both.
 
     The groups' own skewed intervals are combined as Newcombe (1998) does for two rates. Speakers are the
-    unit only where both groups have enough of them.
+    unit only where both groups have enough of them, and only then is there a p-value. It is 0.05 where the
+    interval ends at zero.
     """
     (one, other), by_speaker = jackknives(metric, first, second)
-    if one is None or other is None or len(one.values) != len(other.values):
-        return _undefined(by_speaker)
+    if not (one and other) or len(one.values) != len(other.values):
+        return Estimate(by_speaker=by_speaker)
     by_seed = one.values - other.values
-    together = _between_units(one.changes - other.changes, (one.shares + other.shares) / 2)
-    apart = one.between_units.plus(other.between_units)
+    together = one.paired_variance(other)
+    apart = one.variance.plus(other.variance)
     freedom = Variance(together.size, min(together.freedom, apart.freedom)).with_seeds(by_seed).freedom
     seed_margin = Variance(_between_seeds(by_seed), freedom).margin
-    variances = [Variance(side.between_units.size, freedom) for side in (one, other)]
-    one_low, one_high = _bounds(metric, one, variances[0])
-    other_low, other_high = _bounds(metric, other, variances[1])
+    variances = [Variance(side.variance.size, freedom) for side in (one, other)]
+    one_low, one_high = one.bounds(variances[0])
+    other_low, other_high = other.bounds(variances[1])
     norms = np.linalg.norm(one.changes) * np.linalg.norm(other.changes)
     correlation = one.changes @ other.changes / norms if norms else 0.0
 
     def combined(margin: float, other_margin: float) -> float:
         # What speakers share cancels, but not the part of a margin that stands for chance alone.
         shared = 2 * correlation * min(margin, variances[0].margin) * min(other_margin, variances[1].margin)
-        return float(np.sqrt(max(margin**2 + other_margin**2 - shared, 0) + seed_margin**2))
+        return np.sqrt(max(margin**2 + other_margin**2 - shared, 0) + seed_margin**2)
 
     below = combined(one.value - one_low, other_high - other.value)
     above = combined(one_high - one.value, other.value - other_low)
-    return _difference(metric, by_seed, below, above, by_speaker)
-
-
-def gap_p_value(gap: Estimate, metric: Metric, first: Decisions, second: Decisions) -> float:
-    """Return the p-value that agrees with the interval of a `group_difference`: it is 0.05 where that ends at zero."""
-    (one, other), by_speaker = jackknives(metric, first, second)
-    if one is None or other is None or not by_speaker:
-        return np.nan
-    n_speakers = len(np.union1d(first.units, second.units))
-    student = Variance(1.0, min(one.between_units.plus(other.between_units).freedom, n_speakers - 1))
+    gap = _difference(metric, by_seed, below, above, by_speaker)
+    if not by_speaker:
+        return gap
+    student = Variance(1.0, min(apart.freedom, len(one.changes) - 1))
     margin = gap.value - gap.low if gap.value > 0 else gap.high - gap.value
-    return student.p_value(student.margin * gap.value / margin) if margin else float(gap.value == 0)
+    return gap._replace(p=student.p_value(student.margin * gap.value / margin) if margin else float(gap.value == 0))
 
 
 def _difference(metric: Metric, by_seed: FloatArray, below: float, above: float, by_speaker: bool) -> Estimate:
-    value = float(by_seed.mean())
-    widest = metric.highest - metric.lowest
+    value, widest = by_seed.mean(), metric.highest - metric.lowest
     low, high = max(value - below, -widest), min(value + above, widest)
-    return Estimate(value, low, high, float(by_seed.min()), float(by_seed.max()), by_speaker)
-
-
-def _undefined(by_speaker: bool) -> Estimate:
-    return Estimate(np.nan, np.nan, np.nan, np.nan, np.nan, by_speaker)
+    return Estimate(value, low, high, by_seed.min(), by_seed.max(), by_speaker)
 
 
 def jackknives(metric: Metric, *sides: Decisions) -> tuple[list[SeedJackknife | None], bool]:
@@ -194,43 +204,22 @@ def jackknives(metric: Metric, *sides: Decisions) -> tuple[list[SeedJackknife | 
     by_speaker = all(len(np.unique(side.units)) >= FEWEST_SPEAKERS for side in sides)
     names = [side.units if by_speaker else side.rows for side in sides]
     known = np.unique(np.concatenate(names))
-    numbers = [np.searchsorted(known, units) for units in names]
-    found = [_over_seeds(metric, side, units, len(known)) for side, units in zip(sides, numbers, strict=True)]
-    return found, by_speaker
 
+    def over_seeds(side: Decisions, own_names: np.ndarray) -> SeedJackknife | None:
+        units, masks = np.searchsorted(known, own_names), side.runs()
+        runs = [metric.jackknife(side.truth[run], side.predicted[run], units[run], len(known)) for run in masks]
+        defined = list(filter(None, runs))
+        return SeedJackknife(metric, defined, len(units) / len(masks) / side.n) if defined else None
 
-def _over_seeds(metric: Metric, decisions: Decisions, units: IntArray, n_units: int) -> SeedJackknife | None:
-    masks = decisions.runs()
-    each = [metric.jackknife(decisions.truth[run], decisions.predicted[run], units[run], n_units) for run in masks]
-    each = [run for run in each if not np.isnan(run.value)]
-    if not each:
-        return None
-    repeats = len(decisions.rows) / len(masks) / len(np.unique(decisions.rows))
-    return SeedJackknife(
-        values=np.array([run.value for run in each]),
-        changes=np.mean([run.without - run.value for run in each], axis=0),
-        shares=np.mean([run.shares for run in each], axis=0),
-        trials=float(np.mean([run.trials for run in each])) / repeats,
-    )
+    return list(map(over_seeds, sides, names)), by_speaker
 
 
 def _between_units(changes: FloatArray, shares: FloatArray) -> Variance:
     """Return the jackknife's variance. Units of unequal weight count as fewer, by Kish's formula."""
-    n = int(np.count_nonzero(shares))
-    return Variance(float((n - 1) / n * np.sum(changes**2)), max(1 / float(shares @ shares) - 1, 1.0))
+    n = np.count_nonzero(shares)
+    return Variance((n - 1) / n * float(changes @ changes), max(1 / float(shares @ shares) - 1, 1.0))
 
 
 def _between_seeds(values: FloatArray) -> float:
     """Return the variance of the mean over seeds, which one seed cannot show."""
-    return float(values.var(ddof=1)) / len(values) if len(values) > 1 else 0.0
-
-
-def _bounds(metric: Metric, jackknife: SeedJackknife, variance: Variance) -> tuple[float, float]:
-    if not isinstance(metric, Rate) and jackknife.trials < FEWEST_NUMBERS:
-        return np.nan, np.nan
-    low, high = metric.bounds(jackknife.value, variance.margin)
-    if isinstance(metric, Rate):
-        # Speakers who happen to score alike (all perfectly, say) would otherwise leave no doubt at all.
-        least_low, least_high = wilson_bounds(jackknife.value, NORMAL_QUANTILE**2 / jackknife.trials)
-        return min(low, least_low), max(high, least_high)
-    return low, high
+    return values.var(ddof=1) / len(values) if len(values) > 1 else 0.0

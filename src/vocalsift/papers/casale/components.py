@@ -1,23 +1,23 @@
 """The frame components that were chosen, and the searches that chose them."""
 
 import itertools
-from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from vocalsift.base.arrays import Arrays
 from vocalsift.base.caveats import Caveat
-from vocalsift.evaluation.stages import Extracted, Scores, Selection
+from vocalsift.evaluation.stages import Extracted, Selection
 from vocalsift.evaluation.study import Study
-from vocalsift.evaluation.summary import rates
+from vocalsift.evaluation.summary import Evaluated
 from vocalsift.features.frames.components import FAMILIES, NAMES, PARTS
 from vocalsift.papers.casale import quoted
-from vocalsift.report.definitions import Draft, TableDefinition, draft
+from vocalsift.report.definitions import Builder, Draft, Searchable, TableDefinition
 from vocalsift.report.scope import shows_system
 from vocalsift.report.table import Table
 from vocalsift.report.wording import search_title
-from vocalsift.results.cache import Cache
 from vocalsift.systems.separability import Separability
 
 SYSTEM = "hmm-ga"
@@ -41,17 +41,17 @@ WORDS = {
 }
 
 
-def _by_family(indices: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+def _by_family(indices: dict[str, Any]) -> pd.DataFrame:
     rows = [[family, *indices[family], len(" ".join(indices[family]).split())] for family in FAMILIES]
     return pd.DataFrame(rows, columns=["family", "static", "delta", "delta2", "count"])
 
 
-def _of_stored_model(build: Callable[[Cache, Selection, str], Table], study: Study) -> Draft:
-    return draft(build, Selection(study.final(SYSTEM)), study.settings.selection.method)
+def _of_stored_model(build: Builder, study: Study) -> Draft:
+    return Draft(build, [Selection(study.final(SYSTEM)), study.settings.selection.method])
 
 
-def _chosen(cache: Cache, selection: Selection, method: str) -> Table:
-    parts = [PARTS[component] for component in cache.load(selection)[0]["components"]]
+def _chosen(folds: list[Arrays], method: str) -> Table:
+    parts = [PARTS[component] for component in folds[0]["components"]]
 
     def indices(family: str, order: int) -> str:
         return " ".join(str(index) for name, index, delta in parts if (name, delta) == (family, order))
@@ -62,13 +62,13 @@ def _chosen(cache: Cache, selection: Selection, method: str) -> Table:
     )
 
 
-def _published(cache: Cache) -> Table:
+def _published() -> Table:
     title = "The 48 components of the paper's Table 1"
     return Table(title, _by_family(quoted.COMPONENTS), [f"{quoted.CITATION}."], {"words": WORDS}, [Caveat.PUBLISHED])
 
 
-def _generations(cache: Cache, selection: Selection, method: str) -> Table:
-    history = cache.load(selection)[0]["history"]
+def _generations(folds: list[Arrays], method: str) -> Table:
+    history = folds[0]["history"]
     unit = "generation" if method == "ga" else "step"
     first = 1 if method == "forward" else 0  # the others have a J1 before their first step
     frame = pd.DataFrame({unit: first + np.arange(len(history)), "j1": history})
@@ -78,16 +78,15 @@ def _generations(cache: Cache, selection: Selection, method: str) -> Table:
 def searches(study: Study) -> Draft:
     selector, options = Separability(settings=study.settings), study.settings.selection
     sizes = {options.m, *options.m_sweep, *(m for m in COMPARED_SIZES if m <= len(selector.candidates))}
-    return draft(_searches, Extracted(study.final(SYSTEM)), selector, sorted(sizes))
+    return Draft(_searches, [Extracted(study.final(SYSTEM)), selector, sorted(sizes)])
 
 
-def _searches(cache: Cache, features: Extracted, selector: Separability, sizes: Sequence[int]) -> Table:
-    [scatter] = selector.scatters(features.trainings(cache), cache.workers)
-    frame = pd.DataFrame(itertools.product(sizes, COMPARED_METHODS), columns=["m", "method"])[["method", "m"]]
-    trials = list(zip(frame["m"].tolist(), frame["method"], strict=True))
-    frame["j1"] = list(
-        cache.workers.map(lambda trial: scatter.j1(selector.search(scatter, *trial).components), trials, "searches")
-    )
+def _searches(data: Searchable, selector: Separability, sizes: list[int]) -> Table:
+    training, workers = data
+    [scatter] = selector.scatters([training], workers)
+    trials = list(itertools.product(sizes, COMPARED_METHODS))
+    j1 = list(workers.map(lambda trial: scatter.j1(selector.search(scatter, *trial).components), trials, "searches"))
+    frame = pd.DataFrame(trials, columns=["m", "method"])[["method", "m"]].assign(j1=j1)
     at_m = frame[frame["m"] == selector.m].set_index("method")["j1"]
     verdict = "beats" if at_m["forward"] > at_m["ga"] + 5e-5 else "does not beat"
     notes = [
@@ -105,25 +104,27 @@ def uar_by_m(study: Study) -> Draft:
     split = study.split(SYSTEM, protocol)
     experiments = {m: study.experiment(SYSTEM, split, f"m{m}", {"selection": {"m": m}}) for m in options.m_sweep}
     experiments[options.m] = study.experiment(SYSTEM, split)
-    return draft(_uar_by_m, {m: study.scores(experiments[m]) for m in sorted(experiments)}).under(protocol)
+    return Draft(_uar_by_m, [{m: study.scores(experiments[m]) for m in sorted(experiments)}], protocol=protocol)
 
 
-def _uar_by_m(cache: Cache, by_m: Mapping[int, Scores]) -> Table:
-    frame = pd.DataFrame([{"m": m, **rates([cache.load(scores)], speakers_seen=False)} for m, scores in by_m.items()])
+def _uar_by_m(by_m: dict[int, Evaluated]) -> Table:
+    frame = pd.DataFrame([{"m": m, **found.summary_row()} for m, found in by_m.items()])
     note = "Choosing m by this table, and then reporting its UAR, is tuning on the test data."
     columns = ["m", "uar", "uar_low", "uar_high", "accuracy", "n"]
     return Table("UAR of hmm-ga by the number of components", frame[columns], [note])
 
 
 def stability(study: Study) -> Draft:
-    return draft(_stability, Selection(study.experiment(SYSTEM, study.split(SYSTEM))))
+    return Draft(_stability, [Selection(study.experiment(SYSTEM, study.split(SYSTEM)))])
 
 
-def _stability(cache: Cache, selection: Selection) -> Table:
-    subsets = [fold["components"] for fold in cache.load(selection)]
-    counts = pd.Series(np.bincount(np.concatenate(subsets), minlength=len(NAMES)), pd.Index(NAMES, name="component"))
-    frame = counts[counts > 0].sort_values(ascending=False, kind="stable").rename("folds").reset_index()
-    frame["percent"] = 100 * frame["folds"] / len(subsets)
+def _stability(folds: list[Arrays]) -> Table:
+    subsets = [fold["components"] for fold in folds]
+    components, counts = np.unique(subsets, return_counts=True)
+    frame = pd.DataFrame(
+        {"component": np.take(NAMES, components), "folds": counts, "percent": 100 * counts / len(folds)}
+    )
+    frame = frame.sort_values("folds", ascending=False, kind="stable")
     shares = [100 * np.isin(first, second).mean() for first, second in itertools.combinations(subsets, 2)]
     shared = round(float(np.mean(shares)), 1) if shares else None
     note = "This split has one fold, so there is nothing to compare."
@@ -136,9 +137,9 @@ def _stability(cache: Cache, selection: Selection) -> Table:
 _SHOWN = partial(shows_system, SYSTEM)
 TABLES = {
     "table1": TableDefinition(partial(_of_stored_model, _chosen), _SHOWN),
-    "published_components": TableDefinition(lambda study: draft(_published), _SHOWN),
+    "published_components": TableDefinition(lambda study: Draft(_published), _SHOWN),
     "generations": TableDefinition(partial(_of_stored_model, _generations), _SHOWN),
     "searches": TableDefinition(searches, _SHOWN, is_heavy=True),
-    "uar_by_m": TableDefinition(uar_by_m, lambda study: _SHOWN(study) and bool(study.settings.selection.m_sweep)),
+    "uar_by_m": TableDefinition(uar_by_m, lambda study: _SHOWN(study) and study.settings.selection.m_sweep),
     "stability": TableDefinition(stability, _SHOWN),
 }

@@ -1,41 +1,38 @@
 """What SFFS chose, and what the adaptive GA removed."""
 
-from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from vocalsift.base.arrays import Arrays, IntArray
+from vocalsift.corpus.table import Corpus
 from vocalsift.evaluation.stages import Extracted, Selection
-from vocalsift.evaluation.study import Study, supported
+from vocalsift.evaluation.study import Study
 from vocalsift.features.utterance.names import NAMES
 from vocalsift.papers.sedaaghi.quoted import SYSTEM_OF_TABLE
-from vocalsift.report.definitions import Draft, TableDefinition, draft
+from vocalsift.report.definitions import Draft, Searchable, TableDefinition, for_systems
 from vocalsift.report.scope import shows_system
 from vocalsift.report.table import Table
 from vocalsift.report.tables.corpus import title_of
-from vocalsift.results.cache import Cache
 from vocalsift.systems.floating import Floating
 
 SYSTEM = "bayes-ga-sffs"
 
 
-def _tally(folds: Sequence[Arrays], entry: str, size: int) -> IntArray:
+def _tally(folds: list[Arrays], entry: str, size: int) -> IntArray:
     """Return in how many folds each number below `size` stands under `entry`."""
     return np.bincount([number for fold in folds for number in fold.get(entry, [])], minlength=size)
 
 
 def features(study: Study) -> Draft:
     split = study.split(SYSTEM)
-    selections, left_out = supported(SYSTEM_OF_TABLE.values(), lambda name: Selection(study.experiment(name, split)))
-    return draft(_features, selections).noting(*left_out)
+    return for_systems(_features, SYSTEM_OF_TABLE.values(), lambda name: Selection(study.experiment(name, split)))
 
 
-def _features(cache: Cache, selections: Mapping[str, Selection]) -> Table:
+def _features(by_system: dict[str, list[Arrays]]) -> Table:
     parts = []
-    for system, selection in selections.items():
-        folds = cache.load(selection)
+    for system, folds in by_system.items():
         columns = {
             "system": system,
             "number": np.arange(len(NAMES)) + 1,
@@ -47,40 +44,38 @@ def _features(cache: Cache, selections: Mapping[str, Selection]) -> Table:
         used = pd.DataFrame(columns).query("chosen > 0 or removed > 0")
         parts.append(used.sort_values(["chosen", "removed", "number"], ascending=[False, False, True]))
     title = "In how many folds each utterance feature was chosen by SFFS or removed by the GA"
-    return Table(title, pd.concat(parts, ignore_index=True))
+    return Table(title, pd.concat(parts))
 
 
 def recordings(study: Study) -> Draft:
-    return draft(_recordings, Selection(study.experiment(SYSTEM, study.split(SYSTEM))))
+    return Draft(_recordings, [study.corpus, Selection(study.experiment(SYSTEM, study.split(SYSTEM)))])
 
 
-def _recordings(cache: Cache, selection: Selection) -> Table:
-    corpus, folds = selection.experiment.corpus, cache.load(selection)
-    counts = pd.Series(_tally(folds, "trimmed", len(corpus.table)))
-    counts = counts[counts > 0].sort_values(ascending=False, kind="stable")
+def _recordings(corpus: Corpus, folds: list[Arrays]) -> Table:
+    counts = _tally(folds, "trimmed", len(corpus.table))
     rows = [
         [title_of(utterance), utterance["speaker"], utterance[corpus.target], count, len(folds)]
-        for (_, utterance), count in zip(corpus.table.iloc[counts.index].iterrows(), counts, strict=True)
+        for utterance, count in zip(corpus.table[counts > 0].to_dict("records"), counts[counts > 0], strict=True)
     ]
     frame = pd.DataFrame(rows, columns=["file", "speaker", "label", "trimmed", "folds"])
+    frame = frame.sort_values("trimmed", ascending=False, kind="stable")
     note = "A trimmed recording is still tested. To find mislabelled ones, see suspects.csv."
     return Table("Recordings that the GA trimmed from training", frame, [note])
 
 
 def diversity(study: Study) -> Draft:
-    return draft(_diversity, Extracted(study.final(SYSTEM)), Floating(trims=True, settings=study.settings))
+    return Draft(_diversity, [Extracted(study.final(SYSTEM)), Floating(trims=True, settings=study.settings)])
 
 
-def _diversity(cache: Cache, features: Extracted, selector: Floating) -> Table:
-    [training] = features.trainings(cache)
+def _diversity(data: Searchable, selector: Floating) -> Table:
+    training, _ = data
     notes = ["A search stops early when its diversity reaches 0."]
-    parts = []
+    parts = {}
     for stage, (fixed, adaptive) in selector.diversities(training).items():
-        traces = pd.DataFrame({"fixed": pd.Series(fixed), "adaptive": pd.Series(adaptive)})
-        parts.append(traces.rename_axis("generation").reset_index().assign(stage=stage))
+        parts[stage] = pd.DataFrame({"fixed": pd.Series(fixed), "adaptive": pd.Series(adaptive)})
         if len(fixed) and np.array_equal(fixed, adaptive):
             notes.append(f"Over {stage} the two are identical: diversity never fell enough for the rates to adapt.")
-    frame = pd.concat(parts, ignore_index=True)[["stage", "generation", "fixed", "adaptive"]]
+    frame = pd.concat(parts, names=["stage", "generation"]).reset_index()
     return Table("Diversity of the population, relative to the first", frame, notes, decimals=4)
 
 

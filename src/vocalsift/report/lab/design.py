@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Self
 
-import pandas as pd
-
 from vocalsift.base.errors import Refusal
 from vocalsift.base.spreadsheets import plain_number
 from vocalsift.corpus.identities import normalised
@@ -17,7 +15,6 @@ from vocalsift.corpus.problems import examples
 from vocalsift.corpus.table import Corpus
 from vocalsift.corpus.tables.columns import GROUPS
 from vocalsift.corpus.vocabulary import is_missing
-from vocalsift.evaluation.statistics.effects import speaker_changes
 from vocalsift.measurement.rows import MEASURES
 from vocalsift.report.grouping import USUAL_COLUMNS
 from vocalsift.settings.lab import LabSettings
@@ -34,26 +31,26 @@ LAB_MEASURES = [name for name in MEASURES if name != "duration"]
 
 @dataclass(frozen=True)
 class Design:
-    primary: Sequence[str]
-    covariates: Sequence[str]
+    primary: Sequence[str] = ()
+    # A covariate is taken as a "change" if it varies within participants, and otherwise as a "value".
+    covariates: dict[str, str] = field(default_factory=dict)
     group_column: str | None = None
     groups: dict[str, str] = field(default_factory=dict)  # of each participant who has one
     notes: Sequence[str] = ()
 
     @classmethod
     def of(cls, corpus: Corpus, settings: LabSettings) -> Self:
-        primary = list(dict.fromkeys(_measure(name) for name in settings.primary))
-        covariates = list(dict.fromkeys(_column(corpus, "lab.covariates", name) for name in settings.covariates))
-        for name in covariates:
-            _numbers(corpus, name)
-        if settings.group:
-            column = _column(corpus, "lab.group", settings.group)
-            return cls(primary, covariates, column, _groups(corpus, column))
+        primary = list(dict.fromkeys(map(_measure, settings.primary)))
+        columns = [_column(corpus, "lab.covariates", name) for name in settings.covariates]
+        covariates = {column: _covariate_kind(corpus, column) for column in columns}
+        usual = [name for name in corpus.own_columns if tidy_label(name) in GROUPS]
         notes = []
-        for column in (name for name in corpus.own_columns if tidy_label(name) in GROUPS):
+        for column in [_column(corpus, "lab.group", settings.group)] if settings.group else usual:
             try:
                 return cls(primary, covariates, column, _groups(corpus, column))
             except Refusal as refusal:
+                if settings.group:
+                    raise
                 notes.append(f"No groups are compared. {refusal}")
         return cls(primary, covariates, notes=notes)
 
@@ -71,9 +68,7 @@ class Design:
         """Return what `init` and `check` say of the study."""
         reference = corpus.spellings[corpus.neutral] if corpus.neutral else "none (corpus.neutral names one)"
         groups = ", ".join(self.group_sizes)
-        kinds = [
-            f"{name} (its {'change' if changes_within_speakers(corpus, name) else 'value'})" for name in self.covariates
-        ]
+        kinds = [f"{name} (its {kind})" for name, kind in self.covariates.items()]
         return [
             f"This is a lab study, with the phases {', '.join(corpus.spellings.values())}. Reference: {reference}.",
             f"Groups: {groups}, from the column {self.group_column}." if groups else "Groups: none (lab.group).",
@@ -81,22 +76,6 @@ class Design:
             f"Primary measures: {', '.join(self.primary)}. Change lab.primary before you look at the results.",
             *self.notes,
         ]
-
-    def covariate_table(self, corpus: Corpus, index: pd.Index) -> pd.DataFrame:
-        """Return each covariate's change, or its value if it is given once, for these speakers and phases."""
-        table, columns = corpus.table, {}
-        for name in self.covariates:
-            values = _numbers(corpus, name)
-            if changes_within_speakers(corpus, name):
-                changes = speaker_changes(values.to_frame(), table[corpus.target], table["speaker"], corpus.neutral)
-                columns[name] = changes[name].reindex(index).to_numpy()
-            else:
-                columns[name] = values.groupby(table["speaker"]).mean().reindex(index.get_level_values(0)).to_numpy()
-        return pd.DataFrame(columns, index)
-
-
-def changes_within_speakers(corpus: Corpus, covariate: str) -> bool:
-    return bool((_numbers(corpus, covariate).groupby(corpus.table["speaker"]).nunique() > 1).any())
 
 
 def proposed(corpus: Corpus) -> tuple[dict[str, str | list[str]], list[str]]:
@@ -112,11 +91,11 @@ def proposed(corpus: Corpus) -> tuple[dict[str, str | list[str]], list[str]]:
         is_quantity = sum(bool(plain_number(cell)) for cell in cells) > max(len(cells) / 2, 2)
         if is_quantity and name != group and words.isdisjoint([*NOT_COVARIATES, *GROUPS, *USUAL_COLUMNS]):
             try:
-                _numbers(corpus, name)
+                _covariate_kind(corpus, name)
                 covariates.append(name)
             except Refusal as refusal:
                 notes.append(f"{name} cannot be listed yet under {refusal}")
-    return ({"group": group} if group else {}) | ({"covariates": covariates} if covariates else {}), notes
+    return {key: value for key, value in {"group": group, "covariates": covariates}.items() if value}, notes
 
 
 def _measure(name: str) -> str:
@@ -135,11 +114,12 @@ def _column(corpus: Corpus, setting: str, name: str) -> str:
     return columns[tidy_label(name)]
 
 
-def _numbers(corpus: Corpus, column: str) -> pd.Series:
+def _covariate_kind(corpus: Corpus, column: str) -> str:
     try:
-        return numbers_in(corpus.table[column]).rename(column)
+        by_speaker = numbers_in(corpus.table[column]).groupby(corpus.table["speaker"])
     except Refusal as refusal:
         raise Refusal(f"lab.covariates: {refusal}") from None
+    return "change" if by_speaker.nunique().max() > 1 else "value"
 
 
 def _groups(corpus: Corpus, column: str) -> dict[str, str]:

@@ -8,20 +8,19 @@ from vocalsift.base.errors import counted
 from vocalsift.corpus.problems import examples
 from vocalsift.evaluation.statistics.effects import label_effects, number_effects
 from vocalsift.evaluation.study import Study
-from vocalsift.report.definitions import Draft, TableDefinition, draft
+from vocalsift.report.definitions import Draft, TableDefinition
 from vocalsift.report.lab.findings import change_lines
-from vocalsift.report.lab.measured import UNITS, Measured
+from vocalsift.report.lab.measured import UNITS, Measured, Measurements
 from vocalsift.report.scope import always, varies_within_speakers
 from vocalsift.report.table import Table
 from vocalsift.report.tables.corpus import part_columns, title_of
 from vocalsift.report.wording import holm_note
-from vocalsift.results.cache import Cache
 
 PITCHES = ["f0_mean", "f0_median", "f0_low", "f0_high"]
 
 
-def _measures(cache: Cache, measured: Measured) -> Table:
-    corpus, measures = measured.corpus, measured.rows.load(cache)
+def _measures(measured: Measurements) -> Table:
+    corpus, measures = measured.corpus, measured.rows
     rows = corpus.table.reset_index(drop=True)
     known = [name for name in ("corpus", "speaker", "text", "take") if (rows[name] != "").any()]
     given = rows[list(dict.fromkeys(["file", *part_columns(corpus), *known, corpus.target, *corpus.own_columns]))]
@@ -31,9 +30,7 @@ def _measures(cache: Cache, measured: Measured) -> Table:
         notes.append(
             f"No speech by the speaker was found in {counted(len(empty), 'row')}, left empty: {examples(empty)}."
         )
-    table = measured.table(cache, "Each row's voice measures and arousal", given.join(measures), *notes)
-    table.about["headline"] = notes
-    return table
+    return measured.table("Each row's voice measures and arousal", given.join(measures), *notes, headline=notes)
 
 
 def _semitones(measures: pd.DataFrame) -> pd.DataFrame:
@@ -42,38 +39,38 @@ def _semitones(measures: pd.DataFrame) -> pd.DataFrame:
 
 def _plan_changes(study: Study) -> Draft:
     study.require_labels()
-    return draft(_changes, Measured.within_speakers(study))
+    return Draft(_changes, [Measured.within_speakers(study)])
 
 
-def _changes(cache: Cache, measured: Measured) -> Table:
-    corpus, measures = measured.corpus, measured.comparable(cache)
+def _changes(measured: Measurements) -> Table:
+    corpus, measures = measured.corpus, measured.comparable
     changes = measured.changes(measures.join(_semitones(measures).add_suffix("_semitones")))
     rows = corpus.table.groupby(["speaker", corpus.target])[corpus.own_columns]
     # Where a speaker's rows of one label disagree in a column, it has no value.
     own = rows.first().where(rows.nunique() == 1, "").reindex(changes.index)
-    if design := measured.design:
-        own[list(design.covariates)] = design.covariate_table(corpus, changes.index)
-        if design.group_column:
-            own[design.group_column] = [design.groups.get(speaker, "") for speaker, _ in changes.index]
+    design = measured.design
+    own[list(design.covariates)] = measured.covariates(changes.index)
+    if design.group_column:
+        own[design.group_column] = [design.groups.get(speaker, "") for speaker, _ in changes.index]
     changes.insert(0, "reference", measured.reference)
     renamed = free_names([*own, corpus.target], changes)
     frame = changes.join(own.rename(columns=renamed))
     frame = frame.rename_axis(["speaker", renamed[corpus.target]]).reset_index()
-    return measured.table(cache, f"Each speaker's change from {measured.spelt(measured.reference)}", frame)
+    return measured.table(f"Each speaker's change from {measured.reference_title}", frame)
 
 
-def _effects(cache: Cache, measured: Measured) -> Table:
-    corpus, measures = measured.corpus, measured.comparable(cache)
-    target, speakers = corpus.table[corpus.target].to_numpy(), corpus.table["speaker"].to_numpy()
+def _effects(measured: Measurements) -> Table:
+    corpus, measures = measured.corpus, measured.comparable
+    target, speakers = measured.targets, measured.speakers
     if corpus.labels:
         deviations = (measures - measures.groupby(speakers).transform("mean")).std()
-        frame = label_effects(measures, target, speakers, corpus.neutral, measured.primary, measured.labels)
+        frame = label_effects(measures, target, speakers, corpus.neutral, measured.design.primary, measured.labels)
         frame = frame.assign(reference=measured.reference, sd=frame["measure"].map(deviations))
         # These are the same comparisons in another unit, and no further tests.
         pitches = label_effects(_semitones(measures), target, speakers, corpus.neutral)
         in_semitones = {"difference": "semitones", "low": "semitones_low", "high": "semitones_high"}
         frame = frame.merge(pitches[["measure", "label", *in_semitones]].rename(columns=in_semitones), how="left")
-        title = f"Each {corpus.target}'s difference from {measured.spelt(measured.reference)} within speakers"
+        title = f"Each {corpus.target}'s difference from {measured.reference_title} within speakers"
     else:
         frame = number_effects(measures, target, speakers)
         title = f"Each measure's correlation with {corpus.target} within speakers"
@@ -82,32 +79,30 @@ def _effects(cache: Cache, measured: Measured) -> Table:
         notes.append("Where fewer than three speakers take part, a result holds for those speakers only.")
     if corpus.names:
         notes.append("The speakers of all corpora are pooled, and a change need not be the same in each.")
-    problems = _reference_problems(measured, measures)
+    problems = _reference_problems(measured)
     frame.insert(1, "unit", frame["measure"].map(UNITS))
     frame["by_speaker"] = frame["by_speaker"].map({True: "yes", False: "no"})
-    table = measured.table(cache, title, frame, *problems, *notes)
-    table.about["problems"] = problems
+    table = measured.table(title, frame, *problems, *notes, problems=problems)
     if corpus.labels:
-        shown = table.in_words[frame["measure"].isin(measured.primary or ["arousal"])]
+        shown = table.in_words[frame["measure"].isin(measured.design.primary or ["arousal"])]
         table.about["headline"] = problems or [*change_lines(shown), *table.about["cautions"]]
     return table
 
 
-def _reference_problems(measured: Measured, measures: pd.DataFrame) -> list[str]:
-    corpus = measured.corpus
-    spoken = set(corpus.table[corpus.target][measures["arousal"].notna().to_numpy()])
-    if corpus.neutral is None or corpus.neutral in spoken:
+def _reference_problems(measured: Measurements) -> list[str]:
+    spoken = set(measured.targets[measured.rows["arousal"].notna()])
+    if measured.corpus.neutral in {None, *spoken}:
         return []
     others = [label for label in measured.labels if label in spoken]
     choice = f", such as {others[0]}" if len(others) > 1 else ""
     way_out = f"Set corpus.neutral to another reference, in which people speak{choice}."
-    return [f"The reference, {measured.spelt(corpus.neutral)}, has no speech, so no change can be measured. {way_out}"]
+    return [f"The reference, {measured.reference_title}, has no speech, so no change can be measured. {way_out}"]
 
 
 TABLES = {
-    "measures": TableDefinition(lambda study: draft(_measures, Measured.of(study)), always),
+    "measures": TableDefinition(lambda study: Draft(_measures, [Measured.of(study)]), always),
     "changes": TableDefinition(
-        _plan_changes, lambda study: bool(study.target.names) and varies_within_speakers(study.corpus)
+        _plan_changes, lambda study: study.target.names and varies_within_speakers(study.corpus)
     ),
-    "effects": TableDefinition(lambda study: draft(_effects, Measured.within_speakers(study)), always),
+    "effects": TableDefinition(lambda study: Draft(_effects, [Measured.within_speakers(study)]), always),
 }

@@ -12,26 +12,25 @@ def statistics(row: Any, **effect_size: float) -> str:
     if pd.isna(row.p_adjusted):
         return "too few participants for a test"
     freedom = number(row.df, 0 if float(row.df).is_integer() else 1)
-    p = p_value(row.p_adjusted)
-    parts = {f"t({freedom})": number(row.t, 2), "adjusted p": p}
+    parts = {f"t({freedom})": number(row.t, 2), "adjusted p": p_value(row.p_adjusted)}
     parts |= {name: number(size, 2) for name, size in effect_size.items()}
     return ", ".join(f"{name} = {value}" for name, value in parts.items() if value != MISSING).replace("= <", "< ")
 
 
 def change_lines(effects: pd.DataFrame) -> list[str]:
-    lines = ["Mean changes within speakers, with 95% confidence intervals:"]
-    for row in _by_measure(effects):
-        name = f"{capitalised(row.measure)} in {row.label}, against {row.reference}"
-        lines.append(f"{name}: {_change(row)}, {statistics(row, dz=row.dz)}, n = {row.speakers}")
-    return lines
+    return ["Mean changes within speakers, with 95% confidence intervals:"] + [
+        f"{capitalised(row.measure)} in {row.label}, against {row.reference}: "
+        f"{_change(row)}, {statistics(row, dz=row.dz)}, n = {row.speakers}"
+        for row in _by_measure(effects)
+    ]
 
 
 def group_lines(group_effects: pd.DataFrame) -> list[str]:
-    lines = ["Differences between groups in that change (Welch's t-test):"]
-    for row in _by_measure(group_effects):
-        name = f"{capitalised(row.measure)} in {row.label}, {row.group} minus {row.versus}"
-        lines.append(f"{name}: {_change(row)}, {statistics(row, g=row.g)}, n = {row.n_group} and {row.n_versus}")
-    return lines
+    return ["Differences between groups in that change (Welch's t-test):"] + [
+        f"{capitalised(row.measure)} in {row.label}, {row.group} minus {row.versus}: "
+        f"{_change(row)}, {statistics(row, g=row.g)}, n = {row.n_group} and {row.n_versus}"
+        for row in _by_measure(group_effects)
+    ]
 
 
 def association_lines(associations: pd.DataFrame) -> list[str]:

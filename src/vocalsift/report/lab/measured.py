@@ -1,12 +1,12 @@
 """What the tables about the voice are made from, and what has to be said beside each of them."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from vocalsift.base.errors import Refusal
-from vocalsift.corpus.table import Corpus
+from vocalsift.corpus.labelling import numbers_in
 from vocalsift.evaluation.statistics.effects import speaker_changes
 from vocalsift.evaluation.study import Study
 from vocalsift.features.voice.names import MEASURES as VOICE_MEASURES
@@ -30,7 +30,20 @@ WEAK_EVIDENCE = (
 )
 
 
+class Cautions(NamedTuple):
+    """The reasons for doubt that go with every finding about the voice."""
+
+    overlap: TrainingOverlap
+    voices: Voices | None
+
+    def load(self, cache: Cache) -> list[str]:
+        is_unsure = self.voices and self.voices.evidence(cache) == "weak"
+        return self.overlap.warnings(cache) + ([WEAK_EVIDENCE] if is_unsure else [])
+
+
 class Measured(NamedTuple):
+    """Describes the measurements of a corpus. A builder gets them as `Measurements`."""
+
     rows: Rows
     design: Design | None  # of a lab study
 
@@ -51,59 +64,52 @@ class Measured(NamedTuple):
             )
         return cls.of(study)
 
-    @property
-    def corpus(self) -> Corpus:
-        return self.rows.corpus
+    def load(self, cache: Cache) -> "Measurements":
+        return Measurements(self.rows, self.design, cache)
 
-    @property
-    def primary(self) -> list[str]:
-        return list(self.design.primary) if self.design else []
 
-    @property
-    def labels(self) -> list[str]:
-        """Those that are compared with the reference. Phases keep the order of the sheet."""
-        labels = self.corpus.spellings if self.design else sorted(self.corpus.labels)
-        return [label for label in labels if label != self.corpus.neutral]
-
-    @property
-    def reference(self) -> str:
-        return self.corpus.neutral or OTHER_LABELS
-
-    def spelt(self, label: str) -> str:
-        return self.corpus.spellings.get(label, label) if self.design else label
-
-    def comparable(self, cache: Cache) -> pd.DataFrame:
-        """Return each row's measures, without the levels of a corpus whose recordings were all scaled to one peak."""
-        frame = self.rows.load(cache)[LAB_MEASURES if self.design else MEASURES].copy()
-        frame.loc[self.corpus.table["corpus"].isin(self._normalised).to_numpy(), LEVELS] = np.nan
-        return frame
+class Measurements:
+    def __init__(self, rows: Rows, design: Design | None, cache: Cache) -> None:
+        self.corpus = corpus = rows.corpus
+        self.is_lab_study, self.design = bool(design), design or Design()
+        self.voices, self.evidence = rows.voices, rows.voices.evidence(cache) if rows.voices else None
+        self._cautions = Cautions(rows.overlap, rows.voices).load(cache)
+        self.speakers, self.targets = corpus.table["speaker"].to_numpy(), corpus.table[corpus.target].to_numpy()
+        # The phases of a lab study keep the order and the spelling of its sheet.
+        self.spellings = corpus.spellings if design else {label: label for label in sorted(corpus.labels)}
+        self.labels = [label for label in self.spellings if label != corpus.neutral]  # compared with the reference
+        self.reference = corpus.neutral or OTHER_LABELS
+        self.reference_title = self.spellings.get(self.reference, self.reference)
+        self.rows = rows.load(cache)
+        # Levels cannot be compared in a corpus whose recordings were all scaled to one peak.
+        self._normalised = [name for name, peak in corpus.peaks.items() if peak]
+        self.comparable = self.rows[LAB_MEASURES if design else MEASURES].copy()
+        self.comparable.loc[corpus.table["corpus"].isin(self._normalised).to_numpy(), LEVELS] = np.nan
 
     def changes(self, measures: pd.DataFrame) -> pd.DataFrame:
         """Return each speaker's change from the reference, indexed by speaker and label."""
-        table = self.corpus.table
-        changes = speaker_changes(measures, table[self.corpus.target], table["speaker"], self.corpus.neutral)
-        return changes.reindex(self.labels, level=1)
+        return speaker_changes(measures, self.targets, self.speakers, self.corpus.neutral).reindex(self.labels, level=1)
 
-    @property
-    def _normalised(self) -> list[str]:
-        return [name for name, peak in self.corpus.peaks.items() if peak]
+    def covariates(self, index: pd.Index) -> pd.DataFrame:
+        """Return each covariate's change, or its value if it is given once, for these speakers and phases."""
+        columns = {}
+        for name, kind in self.design.covariates.items():
+            values = numbers_in(self.corpus.table[name])
+            if kind == "change":
+                columns[name] = self.changes(values.to_frame(name))[name]
+            else:
+                columns[name] = values.groupby(self.speakers).mean().reindex(index, level=0)
+        return pd.DataFrame(columns, index)
 
-    def table(self, cache: Cache, title: str, frame: pd.DataFrame, *first_notes: str) -> Table:
-        warnings = cautions(cache, self.rows.overlap, self.rows.voices)
-        notes = [*first_notes, arousal.NOTE, *warnings]
+    def table(self, title: str, frame: pd.DataFrame, *first_notes: str, **about: Any) -> Table:
+        notes = [*first_notes, arousal.NOTE, *self._cautions]
         if names := self._normalised:
             notes.append(
                 f"Every recording of {series(names) or self.corpus.name} was scaled to the same peak. Its mean and "
                 "highest levels no longer show how loudly people spoke, so their changes are not tested."
             )
         words = {"measure": {name: measure_title(name) for name in UNITS}}
-        if self.design:
-            spellings = {OTHER_LABELS: OTHER_LABELS, **self.corpus.spellings}
+        if self.is_lab_study:
+            spellings = {OTHER_LABELS: OTHER_LABELS, **self.spellings}
             words |= dict.fromkeys(["label", "reference", self.corpus.target], spellings)
-        return Table(title, frame, notes, {"words": words, "cautions": warnings}, decimals=4)
-
-
-def cautions(cache: Cache, overlap: TrainingOverlap, voices: Voices | None) -> list[str]:
-    """Return the reasons for doubt that go with every finding about the voice."""
-    is_unsure = voices and voices.evidence(cache) == "weak"
-    return [*overlap.warnings(cache), *([WEAK_EVIDENCE] if is_unsure else [])]
+        return Table(title, frame, notes, {"words": words, "cautions": self._cautions, **about}, decimals=4)

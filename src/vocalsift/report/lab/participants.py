@@ -1,27 +1,25 @@
 """Whose speech a lab study measured: how much of it, how much was somebody else's, and who was left out and why."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import pandas as pd
 
 from vocalsift.base.errors import counted
 from vocalsift.corpus.problems import examples
 from vocalsift.measurement.rows import SECONDS
-from vocalsift.report.definitions import TableDefinition, draft
-from vocalsift.report.lab.design import Design
-from vocalsift.report.lab.measured import Measured
-from vocalsift.report.lab.tables import design_of
+from vocalsift.report.definitions import TableDefinition
+from vocalsift.report.lab.measured import Measurements
+from vocalsift.report.lab.tables import lab_draft
 from vocalsift.report.scope import is_lab_study
 from vocalsift.report.table import Table
 from vocalsift.report.wording import series
-from vocalsift.results.cache import Cache
 
 
-def _participants(cache: Cache, measured: Measured, design: Design) -> Table:
-    corpus, rows = measured.corpus, measured.rows.load(cache)
-    keys = [corpus.table[name].to_numpy() for name in ("speaker", corpus.target)]
-    by_phase = rows[SECONDS].groupby(keys).sum()
-    covariates = design.covariate_table(corpus, measured.changes(rows[["arousal"]]).dropna().index)
+def _participants(measured: Measurements) -> Table:
+    corpus, design = measured.corpus, measured.design
+    by_phase = measured.rows[SECONDS].groupby([measured.speakers, measured.targets]).sum()
+    covariates = measured.covariates(measured.changes(measured.rows[["arousal"]]).dropna().index)
 
     def gaps(speaker: str) -> Iterator[str]:
         """Yield what keeps a participant out of some of the tests."""
@@ -33,23 +31,20 @@ def _participants(cache: Cache, measured: Measured, design: Design) -> Table:
                 yield f"only another person's voice in {phase}" if is_other else f"no speech in {phase}"
         if design.groups and speaker not in design.groups:
             yield f"no {design.group_column}"
-        own = covariates[covariates.index.get_level_values(0) == speaker]
-        for name in design.covariates:
-            if phases := [measured.spelt(label) for _, label in own.index[own[name].isna()]]:
+        for name, values in covariates.items():
+            if phases := [corpus.spellings[label] for who, label in values.index[values.isna()] if who == speaker]:
                 yield f"{name} is missing for {series(phases)}"
 
     frame = by_phase.groupby(level=0).sum().loc[corpus.speakers].rename_axis("speaker").reset_index()
     if design.groups:
-        frame.insert(1, "group", [design.groups.get(speaker, "") for speaker in frame["speaker"]])
-    frame["left_out"] = ["; ".join(gaps(speaker)) for speaker in frame["speaker"]]
-    evidence = measured.rows.voices.evidence(cache) if measured.rows.voices else None
-    has_examples = bool(measured.rows.voices and measured.rows.voices.examples)
+        frame.insert(1, "group", [design.groups.get(speaker, "") for speaker in corpus.speakers])
+    frame["left_out"] = ["; ".join(gaps(speaker)) for speaker in corpus.speakers]
+    evidence, has_examples = measured.evidence, bool(measured.voices and measured.voices.examples)
     voices, left_out = _other_voices(frame, evidence, has_examples), _left_out(frame, len(corpus.skips))
     note = "A participant is left out only of the tests that need what is missing."
-    table = Table("The speech of each participant", frame, [note, *design.notes], decimals=2)
-    table.about = {"evidence": evidence, "has_examples": has_examples, "other_voices": voices, "left_out": left_out}
-    table.about["headline"] = [voices, *left_out, *design.notes]
-    return table
+    about = {"evidence": evidence, "has_examples": has_examples, "other_voices": voices, "left_out": left_out}
+    headline = [voices, *left_out, *design.notes]
+    return Table("The speech of each participant", frame, [note, *design.notes], about | {"headline": headline})
 
 
 def _other_voices(frame: pd.DataFrame, evidence: str | None, has_examples: bool) -> str:
@@ -76,8 +71,4 @@ def _left_out(frame: pd.DataFrame, n_skipped: int) -> list[str]:
     return lines
 
 
-TABLES = {
-    "participants": TableDefinition(
-        lambda study: draft(_participants, Measured.of(study), design_of(study)), is_lab_study
-    )
-}
+TABLES = {"participants": TableDefinition(partial(lab_draft, _participants), is_lab_study)}

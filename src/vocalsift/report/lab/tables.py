@@ -1,5 +1,7 @@
 """A lab study's tests between participants, and the means of its primary measures."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -8,17 +10,21 @@ from vocalsift.corpus.table import ANYONE
 from vocalsift.evaluation.statistics import between
 from vocalsift.evaluation.statistics.intervals import Variance
 from vocalsift.evaluation.study import Study
-from vocalsift.report.definitions import Draft, TableDefinition, draft
-from vocalsift.report.lab.design import Design, changes_within_speakers
+from vocalsift.report.definitions import Builder, Draft, TableDefinition
+from vocalsift.report.lab.design import Design
 from vocalsift.report.lab.findings import association_lines, group_lines
-from vocalsift.report.lab.measured import UNITS, Measured
+from vocalsift.report.lab.measured import UNITS, Measured, Measurements
 from vocalsift.report.scope import is_lab_study, varies_within_speakers
 from vocalsift.report.table import Table
 from vocalsift.report.wording import holm_note
-from vocalsift.results.cache import Cache
 
 
-def design_of(study: Study) -> Design:
+def lab_draft(build: Builder, study: Study) -> Draft:
+    _design_of(study)
+    return Draft(build, [Measured.of(study)])
+
+
+def _design_of(study: Study) -> Design:
     if not is_lab_study(study):
         raise Refusal(
             "That table belongs to a lab study, whose sheet has a column speaker and a column phase. See docs/lab.md."
@@ -31,52 +37,50 @@ def _has_changes(study: Study) -> bool:
 
 
 def _plan_groups(study: Study) -> Draft:
-    design = design_of(study)
+    design = _design_of(study)
     if not design.groups:
         raise Refusal(" ".join(design.notes) or "There are no groups to compare. lab.group names their column.")
-    return draft(_group_effects, Measured.within_speakers(study), design)
+    return Draft(_group_effects, [Measured.within_speakers(study)])
 
 
-def _group_effects(cache: Cache, measured: Measured, design: Design) -> Table:
-    changes = measured.changes(measured.comparable(cache))
+def _group_effects(measured: Measurements) -> Table:
+    design, changes = measured.design, measured.changes(measured.comparable)
     frame = between.group_effects(changes, measured.labels, design.groups, design.group_order, design.primary)
     frame.insert(1, "unit", frame["measure"].map(UNITS))
     notes = ["Each test is Welch's t-test on the participants' changes, and g is Hedges' g.", holm_note(frame)]
     if (frame[["n_group", "n_versus"]].min(axis=1)[frame["primary"] == "yes"] < 2).any():
         notes.append("A test needs at least two participants with a change in each group.")
-    title = f"Differences between groups in the change from {measured.spelt(measured.reference)}"
-    table = measured.table(cache, title, frame, *notes)
+    title = f"Differences between groups in the change from {measured.reference_title}"
+    table = measured.table(title, frame, *notes)
     table.about["headline"] = group_lines(table.in_words[frame["primary"] == "yes"]) if changes.count().any() else []
     return table
 
 
 def _plan_associations(study: Study) -> Draft:
-    design = design_of(study)
-    if not design.covariates:
+    if not _design_of(study).covariates:
         raise Refusal("There are no covariates to correlate with. lab.covariates names their columns.")
-    return draft(_associations, Measured.within_speakers(study), design)
+    return Draft(_associations, [Measured.within_speakers(study)])
 
 
-def _associations(cache: Cache, measured: Measured, design: Design) -> Table:
-    corpus, changes = measured.corpus, measured.changes(measured.comparable(cache))
-    covariates = design.covariate_table(corpus, changes.index)
-    frame = between.associations(changes, measured.labels, covariates, design.primary)
-    kinds = {name: "change" if changes_within_speakers(corpus, name) else "value" for name in design.covariates}
-    frame.insert(3, "against", frame["covariate"].map(kinds))
+def _associations(measured: Measurements) -> Table:
+    design, changes = measured.design, measured.changes(measured.comparable)
+    frame = between.associations(changes, measured.labels, measured.covariates(changes.index), design.primary)
+    frame.insert(3, "against", frame["covariate"].map(design.covariates))
     notes = ["Each is Pearson's correlation between participants.", holm_note(frame)]
     if design.groups:
         notes.append("The groups are pooled, so a difference between them in both variables makes a correlation too.")
-    title = f"Correlations of the change from {measured.spelt(measured.reference)} with the covariates"
-    table = measured.table(cache, title, frame, *notes)
-    primary = table.in_words[frame["primary"] == "yes"]
-    table.about["headline"] = association_lines(primary) if changes.count().any() else []
+    title = f"Correlations of the change from {measured.reference_title} with the covariates"
+    table = measured.table(title, frame, *notes)
+    table.about["headline"] = (
+        association_lines(table.in_words[frame["primary"] == "yes"]) if changes.count().any() else []
+    )
     return table
 
 
-def _means(cache: Cache, measured: Measured, design: Design) -> Table:
-    corpus, measures = measured.corpus, measured.comparable(cache)
-    keys = [corpus.table[name].to_numpy() for name in ("speaker", corpus.target)]
-    means = measures[list(design.primary)].groupby(keys).mean().reindex(list(corpus.spellings), level=1)
+def _means(measured: Measurements) -> Table:
+    corpus, design = measured.corpus, measured.design
+    means = measured.comparable[design.primary].groupby([measured.speakers, measured.targets]).mean()
+    means = means.reindex(list(corpus.spellings), level=1)
     own = (
         means.rename_axis(["speaker", "label"])
         .reset_index()
@@ -91,19 +95,17 @@ def _means(cache: Cache, measured: Measured, design: Design) -> Table:
     ]
     together = together.assign(speaker=ANYONE, low=together["mean"] - margins, high=together["mean"] + margins)
     frame = pd.concat([together.rename(columns={"count": "n"}), own.assign(n=own["mean"].notna().astype(int))])
-    frame = frame.assign(unit=frame["measure"].map(UNITS)).reset_index(drop=True)
+    frame = frame.assign(unit=frame["measure"].map(UNITS))
     columns = ["measure", "unit", "group", "speaker", "label", "mean", "low", "high", "n"]
     title = f"The primary measures by {corpus.target}" + (f" and {design.group_column}" if design.groups else "")
     note = "The confidence intervals include the differences between people's voices, which the tests of change remove."
-    table = measured.table(cache, title, frame[columns], note)
-    table.about["groups"] = design.group_order
-    return table
+    return measured.table(title, frame[columns], note, groups=design.group_order)
 
 
 TABLES = {
-    "means": TableDefinition(lambda study: draft(_means, Measured.of(study), design_of(study)), is_lab_study),
-    "group_effects": TableDefinition(_plan_groups, lambda study: _has_changes(study) and bool(design_of(study).groups)),
+    "means": TableDefinition(partial(lab_draft, _means), is_lab_study),
+    "group_effects": TableDefinition(_plan_groups, lambda study: _has_changes(study) and _design_of(study).groups),
     "associations": TableDefinition(
-        _plan_associations, lambda study: _has_changes(study) and bool(design_of(study).covariates)
+        _plan_associations, lambda study: _has_changes(study) and _design_of(study).covariates
     ),
 }

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypedDict
@@ -16,8 +16,8 @@ from vocalsift.base.errors import counted
 from vocalsift.base.files import digest
 from vocalsift.corpus.table import Corpus
 from vocalsift.evaluation.predictions import Predictions
-from vocalsift.evaluation.stages import Scores
-from vocalsift.evaluation.study import Study
+from vocalsift.evaluation.study import Entry, Study
+from vocalsift.evaluation.summary import Evaluated
 from vocalsift.features.sets import Voice
 from vocalsift.measurement.phrases import speech_at
 from vocalsift.measurement.study import OTHER, Phrases
@@ -56,22 +56,23 @@ class Playlist(TypedDict):
 @dataclass(frozen=True, eq=False)
 class Playlists:
     corpus: Corpus
-    confused: list[Scores]  # the runs whose confusions the page shows
-    judged: list[Scores]  # those that rank the suspects
+    confused: list[Entry]  # the systems whose confusions the page shows
+    judges: list[Entry]  # the one that ranks the suspects, if any does
     speech: list[FoundSpeech]
     phrases: Phrases | None  # of a lab study
     routes: dict[str, str]  # from where a folder really lies, to the path by which the settings reach it
 
     @classmethod
     def of(cls, study: Study, drafts: Mapping[str, Draft]) -> Self:
-        confused, judged = (drafts[name].found(Scores) if name in drafts else [] for name in ("confusions", "suspects"))
+        confused, judges = (drafts[name].found(Entry) if name in drafts else [] for name in ("confusions", "suspects"))
         speech = [found_speech(shard, Voice(settings=study.settings)) for shard in study.shards]
         [phrases] = drafts["course"].found(Phrases) if "course" in drafts else [None]
-        return cls(study.corpus, confused, judged, speech, phrases, _routes(study.settings))
+        return cls(study.corpus, confused, judges, speech, phrases, _routes(study.settings))
 
     @property
     def results(self) -> list[Result[Any]]:
-        return [*self.confused, *self.judged, *self.speech, *(self.phrases.results if self.phrases else [])]
+        runs = [run for entry in self.confused + self.judges for run in entry.runs]
+        return [*runs, *self.speech, *(self.phrases.results if self.phrases else [])]
 
     @property
     def identity(self) -> str:
@@ -80,9 +81,9 @@ class Playlists:
 
     def load(self, cache: Cache) -> dict[str, Any]:
         """Return what the page's script is given: the playlists, and a clip for each row that they name."""
-        playlists = cell_playlists({scores.experiment.system.name: cache.load(scores) for scores in self.confused})
-        if self.judged:
-            playlists["suspects"] = _suspects([cache.load(scores) for scores in self.judged])
+        playlists = cell_playlists({entry.system: entry.load(cache)[0] for entry in self.confused})
+        if self.judges:
+            playlists["suspects"] = _suspects(Evaluated(self.judges[0], cache))
         else:
             labels = self.corpus.table[self.corpus.target].head(MOST_ROWS).map(self.corpus.spellings).tolist()
             playlists["rows"] = Playlist(heading="", note="", rows=list(range(len(labels))), remarks=labels)
@@ -152,9 +153,9 @@ def _sketch(values: FloatArray, is_known: BoolArray) -> list[int | None]:
     return [round(total / count) if count else None for total, count in zip(sums, counts, strict=True)]
 
 
-def _suspects(runs: Sequence[Predictions]) -> Playlist:
-    first = ranked(runs).head(MOST_SUSPECTS)
-    if runs[0].target.names:
+def _suspects(judge: Evaluated) -> Playlist:
+    first = ranked(judge).head(MOST_SUSPECTS)
+    if judge.target.names:
         first = first[first["label"] != first["predicted"]]
         remarks = [
             f"labelled {row.label} (probability {_percent(row.probability)}), predicted {row.predicted}"

@@ -1,73 +1,68 @@
 """Would more speakers help, and which features carry the result? Both are costly, and are made on request."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from vocalsift.evaluation.ablation import family_entries, learning_curve, training_speakers
-from vocalsift.evaluation.study import Entry, Study, supported
-from vocalsift.evaluation.summary import headline, with_interval
-from vocalsift.report.definitions import Draft, TableDefinition, draft
+from vocalsift.evaluation.statistics.intervals import estimate, paired_difference
+from vocalsift.evaluation.study import Entry, Study
+from vocalsift.evaluation.summary import Evaluated
+from vocalsift.report.definitions import Builder, Draft, TableDefinition, for_systems, score_table
 from vocalsift.report.table import Table
-from vocalsift.report.tables.comparisons import lead, mean_score
-from vocalsift.results.cache import Cache
 
 BY_DEFAULT = ["acoustic"]
 
 
-def _plan(vary: Callable[[Study, Entry], Any], build: Callable[[Cache, Any], Table], study: Study) -> Draft:
+def _plan(vary: Callable[[Study, Entry], Any], build: Builder, study: Study) -> Draft:
     protocol = study.protocols[0]
 
-    def varied(system: str) -> tuple[Entry, Any]:
+    def varied(system: str) -> list[Any]:
         entry = study.entry(system, protocol)
-        return entry, vary(study, entry)
+        return [entry, vary(study, entry)]
 
-    by_system, left_out = supported(study.settings.report.systems or BY_DEFAULT, varied)
-    return draft(build, list(by_system.values())).noting(*left_out).under(protocol)
-
-
-def _table(title: str, rows: list[dict[str, Any]], note: str, entry: Entry) -> Table:
-    target = entry.experiment.target
-    about = {"metric": target.headline, "chance": target.chance}
-    return Table(f"{target.headline_title} {title}", pd.DataFrame(rows), [note], about, decimals=target.decimals)
+    return for_systems(build, study.settings.report.systems or BY_DEFAULT, varied, protocol)
 
 
-def _learning_curve(cache: Cache, curves: Sequence[tuple[Entry, Sequence[Entry]]]) -> Table:
+def _learning_curve(by_system: dict[str, tuple[Evaluated, list[Evaluated]]]) -> Table:
     rows = []
-    for _, points in curves:
+    for system, (whole, points) in by_system.items():
+        target = whole.target
         for point in points:
             sizes = {
-                "speakers": round(float(np.mean(training_speakers(point.experiment)))),
-                "utterances": round(float(np.mean([fold.train.sum() for fold in point.experiment.folds]))),
+                "speakers": round(np.mean(training_speakers(point.experiment))),
+                "utterances": round(np.mean([fold.train.sum() for fold in point.experiment.folds])),
             }
-            rows.append({"system": point.system, **sizes, **with_interval(point.load(cache))})
+            rows.append({"system": system} | sizes | point.with_interval())
     note = (
         "The test folds are those of the summary. Each fold is trained on its own random choice of speakers, and the "
         "numbers of speakers and utterances are means over the folds."
     )
-    return _table("by the number of training speakers", rows, note, curves[0][0])
+    return score_table(target, f"{target.headline_title} by the number of training speakers", rows, note)
 
 
-def _families(cache: Cache, systems: Sequence[tuple[Entry, Mapping[str, tuple[Entry, Entry]]]]) -> Table:
+def _families(by_system: dict[str, tuple[Evaluated, dict[str, tuple[Evaluated, Evaluated]]]]) -> Table:
     rows = []
-    for entry, families in systems:
-        whole, own_rows = entry.load(cache), []
-        for family, (alone, without) in families.items():
-            lacking = without.load(cache)
-            row: dict[str, Any] = {"system": entry.system, "family": family}
-            row |= zip(["alone", "alone_low", "alone_high"], headline(alone.load(cache)), strict=False)
-            row |= {"without": mean_score(lacking), "all": mean_score(whole)}
-            own_rows.append(row | dict(zip(["loss", "loss_low", "loss_high"], lead(whole, lacking), strict=False)))
-        rows += sorted(own_rows, key=lambda row: -row["alone"])
+    for system, (whole, families) in by_system.items():
+        target = whole.target
+        own_rows = [
+            {"system": system, "family": family}
+            | estimate(target.metric, alone.decisions).named("alone")
+            | {"without": without.score, "all": whole.score}
+            | paired_difference(target.metric, whole.decisions, without.decisions).named("loss")
+            for family, (alone, without) in families.items()
+        ]
+        rows += sorted(own_rows, key=lambda row: row["alone"], reverse=True)
     note = (
         "The system is trained again on the summary's folds for each cell. The loss is its score with all families "
         "minus its score without this one, paired on the same utterances. Families are partly redundant, so one can do "
         "well alone and still not be missed. The confidence intervals are not corrected for multiple comparisons."
     )
-    return _table("with each family of features alone, and without it", rows, note, systems[0][0])
+    return score_table(
+        target, f"{target.headline_title} with each family of features alone, and without it", rows, note
+    )
 
 
 TABLES = {

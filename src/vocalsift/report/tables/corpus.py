@@ -1,6 +1,6 @@
 """The corpus itself: its make-up, what was skipped, its folds and one utterance."""
 
-from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,10 @@ from vocalsift.corpus.table import Corpus
 from vocalsift.evaluation.splits import Split, column
 from vocalsift.evaluation.study import Study
 from vocalsift.features.sets import Voice
-from vocalsift.report.definitions import Draft, TableDefinition, draft
+from vocalsift.report.definitions import Draft, TableDefinition
 from vocalsift.report.scope import always
 from vocalsift.report.table import Table
-from vocalsift.results.cache import Cache
-from vocalsift.results.extraction import FoundSpeech, found_speech
+from vocalsift.results.extraction import found_speech
 from vocalsift.results.speech_store import SpeechStore
 
 MOST_FRAMES = 1500
@@ -32,36 +31,30 @@ def by_speaker(corpus: Corpus) -> Table:
     else:
         frame = values.agg(["mean", "std", "min", "max"])
     frame = frame.assign(n=values.size()).loc[[*corpus.speakers, "(all)"]].reset_index()
-    return Table("Utterances by speaker and label" if corpus.labels else f"{corpus.target} by speaker", frame)
+    title = "Utterances by speaker and label" if corpus.labels else f"{corpus.target} by speaker"
+    return Table(title, frame, list(corpus.notes), {"minutes": round(corpus.minutes, 2), "n_texts": len(corpus.texts)})
 
 
-def _make_up(cache: Cache, corpus: Corpus) -> Table:
-    table = by_speaker(corpus)
-    table.notes = list(corpus.notes)
-    table.about = {"minutes": round(corpus.minutes, 2), "n_texts": len(corpus.texts)}
-    return table
-
-
-def _skipped(cache: Cache, corpus: Corpus) -> Table:
+def _skipped(corpus: Corpus) -> Table:
     return Table("Skipped files", pd.DataFrame(corpus.skipped, columns=["file", "reason"]))
 
 
 def folds(study: Study) -> Draft:
     entries, _ = study.compared(study.protocols)
     splits = {entry.experiment.split.name: entry.experiment.split for entry in entries}
-    return draft(_folds, study.corpus, list(splits.values()))
+    return Draft(_folds, [study.corpus, splits])
 
 
-def _folds(cache: Cache, corpus: Corpus, splits: Sequence[Split]) -> Table:
+def _folds(corpus: Corpus, splits: dict[str, Split]) -> Table:
     rows = []
     speakers = column(corpus, "speaker")
-    for split in splits:
+    for name, split in splits.items():
         for number, fold in enumerate(split.folds(corpus), 1):
             tested = np.unique(speakers[fold.test & (speakers != "")])
             seen = np.isin(tested, speakers[fold.train]).sum()
-            rows.append([split.name, number, fold.held_out, fold.train.sum(), fold.test.sum(), len(tested), seen])
+            rows.append([name, number, fold.held_out, fold.train.sum(), fold.test.sum(), len(tested), seen])
     columns = ["split", "fold", "held_out", "n_train", "n_test", "test_speakers", "of_them_in_training"]
-    words = {"split": {split.name: split.description for split in splits}}
+    words = {"split": {name: split.description for name, split in splits.items()}}
     note = "The files in tables/predictions name every fold's test recordings."
     return Table("The cross-validation folds", pd.DataFrame(rows, columns=columns), [note], {"words": words})
 
@@ -71,14 +64,14 @@ def _plan_example(study: Study) -> Draft:
     table = study.corpus.table
     row = int(np.argsort(table["seconds"].to_numpy(), kind="stable")[len(table) // 2])
     shard = next(shard for shard in study.shards if table.index[row] in shard.table.index)
-    return draft(_example, study.corpus, row, found_speech(shard, Voice(settings=study.settings)))
+    return Draft(_example, [study.corpus, row, found_speech(shard, Voice(settings=study.settings))])
 
 
-def _example(cache: Cache, corpus: Corpus, row: int, found: FoundSpeech) -> Table:
+def _example(corpus: Corpus, row: int, speech_file: Path) -> Table:
     from vocalsift.dsp.framing import frame_times, hop_length
 
     utterance = corpus.table.iloc[row]
-    speech = SpeechStore([cache.load(found)], corpus.rate).utterance(utterance["id"])
+    speech = SpeechStore([speech_file], corpus.rate).utterance(utterance["id"])
     voicing, hop = speech.voicing, hop_length(corpus.rate)
     n_frames = min(len(voicing.kept), MOST_FRAMES)
     middles = speech.signal[hop : hop * (n_frames + 1)].reshape(n_frames, hop)
@@ -113,8 +106,8 @@ def title_of(utterance: Any) -> str:
 
 
 TABLES = {
-    "corpus": TableDefinition(lambda study: draft(_make_up, study.corpus), always),
-    "skipped": TableDefinition(lambda study: draft(_skipped, study.corpus), always),
+    "corpus": TableDefinition(lambda study: Draft(by_speaker, [study.corpus]), always),
+    "skipped": TableDefinition(lambda study: Draft(_skipped, [study.corpus]), always),
     "folds": TableDefinition(folds),
     "example": TableDefinition(_plan_example, always),
 }

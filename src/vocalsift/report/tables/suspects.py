@@ -1,25 +1,22 @@
 """The recordings whose label or rating disagrees most with a system."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
 from vocalsift.base.errors import counted
-from vocalsift.evaluation.predictions import Predictions
 from vocalsift.evaluation.splits import SpeakerIndependent
 from vocalsift.evaluation.study import Entry, Study
-from vocalsift.report.definitions import Draft, TableDefinition, draft
+from vocalsift.evaluation.summary import Evaluated
+from vocalsift.report.definitions import Draft, TableDefinition
 from vocalsift.report.table import Table
 from vocalsift.report.tables.corpus import part_columns
 from vocalsift.report.tables.errors import PROBABILITY_DECIMALS
-from vocalsift.results.cache import Cache
 
 PREFERRED = ("encoder", "acoustic")
 
 
-def judge(study: Study) -> Entry:
-    """Return the compared system whose probabilities deserve most trust. Its score plays no part in that.
+def _plan(study: Study) -> Draft:
+    """Use the compared system whose probabilities deserve most trust. Its score plays no part in that.
 
     It should know the corpus, so it is tested on unseen speakers even where the protocol leaves whole corpora out.
     """
@@ -29,47 +26,40 @@ def judge(study: Study) -> Entry:
         place = PREFERRED.index(entry.system) if entry.system in PREFERRED else len(PREFERRED)
         return place, not entry.experiment.system.model.is_calibrated, entry.protocol != SpeakerIndependent.name
 
-    return min(entries, key=rank)
+    judge = min(entries, key=rank)
+    return Draft(_suspects, [judge], protocol=judge.protocol)
 
 
-def ranked(runs: Sequence[Predictions]) -> pd.DataFrame:
+def ranked(judge: Evaluated) -> pd.DataFrame:
     """Return the tested utterances under their rows of the corpus, the most doubtful first.
 
     An utterance that was tested in several splits or with several seeds has the mean of its results.
     """
-    corpus, target = runs[0].corpus, runs[0].target
-    outputs = np.vstack([run.probabilities if target.names else run.scores for run in runs])
-    means = pd.DataFrame(outputs).groupby(np.concatenate([run.rows for run in runs])).mean()
-    source = corpus.table.iloc[means.index].set_axis(means.index)
+    corpus, target = judge.corpus, judge.target
+    outputs = np.vstack([run.probabilities if target.names else run.scores for run in judge.runs])
+    means = pd.DataFrame(outputs).groupby(judge.decisions.rows).mean()
+    source = corpus.table.reset_index(drop=True).loc[means.index]
     given, predicted = target.values(source), target.shown(target.decided(means.to_numpy()))
-    frame = source[["file"]]
     if target.names:
-        probability = means.to_numpy()[np.arange(len(means)), given]
-        frame = frame.assign(label=target.shown(given), predicted=predicted, probability=probability)
-        belief = probability
+        belief = means.to_numpy()[np.arange(len(means)), given]
+        verdict = {"label": target.shown(given), "predicted": predicted, "probability": belief}
     else:
-        frame = frame.assign(true=given, predicted=predicted, error=predicted - given)
-        belief = -np.abs(predicted - given)
-    frame["speaker"] = source["speaker"]
-    frame = frame.join(source[part_columns(corpus)].round(3))
+        belief = -abs(predicted - given)
+        verdict = {"true": given, "predicted": predicted, "error": predicted - given}
+    frame = source[["file"]].assign(**verdict).join(source[["speaker", *part_columns(corpus)]].round(3))
     return frame.iloc[np.argsort(belief, kind="stable")]
 
 
-def suspects(study: Study) -> Draft:
-    entry = judge(study)
-    return draft(_suspects, entry).under(entry.protocol)
-
-
-def _suspects(cache: Cache, entry: Entry) -> Table:
-    frame, experiment = ranked(entry.load(cache)), entry.experiment
+def _suspects(judge: Evaluated) -> Table:
+    frame = ranked(judge)
     notes = ["A recording can rank high because it is difficult, and not mislabelled. Listen before you change it."]
-    if experiment.target.names and not experiment.system.model.is_calibrated:
+    if judge.target.names and not judge.experiment.system.model.is_calibrated:
         notes.append("Its probabilities are poorly calibrated. Add acoustic to the report's systems for better ones.")
-    if untested := len(experiment.corpus.table) - len(frame):
+    if untested := len(judge.corpus.table) - len(frame):
         notes.append(f"The ranking lacks {counted(untested, 'utterance')} that no fold tests.")
-    order = "probability of the given label" if experiment.target.names else "size of the error"
-    title = f"Recordings by the {order} under {entry.system}"
-    return Table(title, frame.reset_index(drop=True), notes, {"system": entry.system}, decimals=PROBABILITY_DECIMALS)
+    order = "probability of the given label" if judge.target.names else "size of the error"
+    title = f"Recordings by the {order} under {judge.system}"
+    return Table(title, frame, notes, {"system": judge.system}, decimals=PROBABILITY_DECIMALS)
 
 
-TABLES = {"suspects": TableDefinition(suspects)}
+TABLES = {"suspects": TableDefinition(_plan)}

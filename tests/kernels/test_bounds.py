@@ -51,7 +51,7 @@ def main_kernels():
         X = rng.normal(size=(len(labels), size)) + labels[:, None]
         held_out = np.arange(len(labels)) < np.array([[size], [2]])
         options = AdaptiveGaSettings(feature_genes=2, population=9, generations=2, mutation=0.9)
-        assert len(trimmed_selection(BayesCriterion(X, labels, held_out, 1.0), size, 0, options).features)
+        assert len(trimmed_selection(BayesCriterion(X, labels, held_out, 1.0), size, 0, options)[0])
 
         scatter = Scatter.from_sums(ScatterSums.of(X, labels, 3), 1e-6)
         for method in ("ga", "exchange"):

@@ -18,7 +18,7 @@ from vocalsift.selection.bayes import removal
 from vocalsift.selection.bayes.adaptive import adaptive_search, diversity
 from vocalsift.selection.bayes.criterion import BayesCriterion
 from vocalsift.selection.bayes.floating import floating_search
-from vocalsift.selection.bayes.removal import WithoutFeatures, WithoutUtterances
+from vocalsift.selection.bayes.removal import WithoutUtterances
 from vocalsift.selection.bayes.trimming import trimmed_selection
 
 
@@ -55,7 +55,7 @@ def test_removing_features_equals_refitting(genes):
     X, y, held_out = problem(1)
     removed = np.array([np.random.default_rng(k).permutation(7)[:genes] for k in range(10)])
     expected = [refitted_accuracy(np.delete(X, row, axis=1), y, held_out, 1) for row in removed]
-    assert_allclose(WithoutFeatures(BayesCriterion(X, y, held_out, 1.0))(removed), expected)
+    assert_allclose(BayesCriterion(X, y, held_out, 1.0).accuracy_without(removed), expected)
 
 
 @pytest.mark.parametrize(("n_rows", "genes"), [(130, 1), (130, 3), (40, 5)])
@@ -94,13 +94,14 @@ def test_ties_between_classes_go_to_the_first():
 
 def test_trimming_numbers_features_and_utterances_as_they_were_given():
     X, y, held_out = problem(3, 60, 9)
-    found = trimmed_selection(BayesCriterion(X, y, held_out, 1.0), 1, 0, AdaptiveGaSettings(utterance_genes=1))
+    criterion = BayesCriterion(X, y, held_out, 1.0)
+    chosen, features, utterances = trimmed_selection(criterion, 1, 0, AdaptiveGaSettings(utterance_genes=1))
     without_each = [refitted_accuracy(np.delete(X, j, axis=1), y, held_out, 1) for j in range(9)]
-    assert found.removed_features.tolist() == [np.argmax(without_each)]
-    kept = np.delete(np.arange(60), found.removed_utterances)
+    assert features.tolist() == [np.argmax(without_each)]
+    kept = np.delete(np.arange(60), utterances)
     alone = np.array([refitted_accuracy(X[kept][:, [j]], y[kept], held_out[:, kept], 1) for j in range(9)])
-    alone[found.removed_features] = 0
-    assert (len(kept), found.features.tolist()) == (59, [alone.argmax()])
+    alone[features] = 0
+    assert (len(kept), chosen.tolist()) == (59, [alone.argmax()])
 
 
 def test_sffs_drops_a_feature_that_later_ones_make_useless():
@@ -122,7 +123,7 @@ def test_with_one_gene_the_ga_equals_exhaustive_search():
     X, y, held_out = problem(3, n_features=20)
     expected = [refitted_accuracy(np.delete(X, j, axis=1), y, held_out, 1) for j in range(20)]
     found = adaptive_search(
-        WithoutFeatures(BayesCriterion(X, y, held_out, 1.0)), 20, 1, np.random.default_rng(0), AdaptiveGaSettings()
+        BayesCriterion(X, y, held_out, 1.0).accuracy_without, 20, 1, np.random.default_rng(0), AdaptiveGaSettings()
     )
     assert (list(found.genes), found.fitness) == ([np.argmax(expected)], pytest.approx(max(expected)))
 
@@ -206,12 +207,12 @@ def test_degenerate_features_give_finite_results(fault):
         assert model.score(X, y) > 0.9
 
 
-def test_a_criterion_brings_its_own_splits():
+def test_the_best_single_feature_is_the_best_by_refitting():
     X, y, held_out = problem(0)
-    selector = FloatingSelector(1).fit_criterion(BayesCriterion(X, y, held_out, 0.7))
+    chosen, accuracy = BayesCriterion(X, y, held_out, 0.7).best_subset(1)
     alone = [refitted_accuracy(X[:, [j]], y, held_out, 0.7) for j in range(7)]
-    assert selector.score_ == pytest.approx(max(alone))
-    assert_array_equal(selector.transform(X), X[:, [np.argmax(alone)]])
+    assert accuracy == pytest.approx(max(alone))
+    assert_array_equal(chosen, [np.argmax(alone)])
 
 
 def test_groups_reach_the_selector_through_a_pipeline():

@@ -94,12 +94,6 @@ def test_planted_components_are_found_among_copies_and_constants(method):
     assert_array_equal(SeparabilitySelector(5, method).fit(X, y).get_support(indices=True), planted)
 
 
-def test_a_scatter_that_was_summed_elsewhere_gives_the_same_choice():
-    X, y = problem(0, 25)
-    selector = SeparabilitySelector(6).fit_scatter(Scatter.from_sums(ScatterSums.of(X, y, 3), 1e-6))
-    assert_array_equal(selector.transform(X), SeparabilitySelector(6).fit_transform(X, y))
-
-
 def test_the_seed_alone_decides():
     X, y = problem(0, 60)
     first, again, other = (

@@ -1,7 +1,7 @@
 """Every decision of an experiment. All tables of results are made from these."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
+from vocalsift.base.arrays import BoolArray, FloatArray, IntArray, with_rows
 from vocalsift.base.columns import free_names
 from vocalsift.corpus.table import Corpus
 from vocalsift.evaluation.experiment import Outcome
@@ -64,14 +64,7 @@ class Predictions:
         )
 
     def where(self, mask: BoolArray) -> Self:
-        return replace(
-            self,
-            rows=self.rows[mask],
-            folds=self.folds[mask],
-            conditions=self.conditions[mask],
-            scores=self.scores[mask],
-            probabilities=self.probabilities[mask],
-        )
+        return with_rows(self, mask)
 
     @cached_property
     def truth(self) -> np.ndarray:

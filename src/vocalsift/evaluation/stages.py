@@ -1,8 +1,9 @@
 """The two stages of an experiment, selection and scoring, as results in the cache."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -56,13 +57,10 @@ class Extracted:
     def load(self, cache: Cache) -> Datasets:
         experiment, system = self.experiment, self.experiment.system
         share = KEPT_BYTES // len(self.treatments)
-        plain = {
-            treatment: plain_dataset(system.features, experiment.corpus, experiment.shards, treatment, cache, share)
-            for treatment in self.treatments
-        }
-        plain = {treatment: hiding(data, experiment.hidden) for treatment, data in plain.items()}
-        datasets = {}
-        for treatment, data in plain.items():
+        plain, datasets = {}, {}
+        for treatment in self.treatments:  # the original is the first
+            stored = plain_dataset(system.features, experiment.corpus, experiment.shards, treatment, cache, share)
+            plain[treatment] = data = hiding(stored, experiment.hidden)
             # A training copy is adapted like its original. A test condition holds for the speaker's references too.
             references = plain[experiment.original] if treatment in experiment.copies else data
             datasets[treatment] = adapted(data, references, system, experiment.enrolment)
@@ -154,22 +152,16 @@ class Scores(_Stage, Result[Predictions]):
 
     def write(self, path: Path, cache: Cache) -> None:
         experiment = self.experiment
-        selections = self._selections(cache)
+        # Each fold has its own selection, unless one serves them all.
+        selections = cycle(cache.load(self.selection) if self.selection else [{}])
         datasets = self.features.load(cache)
-        folds = list(zip(experiment.folds, experiment.trainings(datasets), selections, strict=True))
+        folds = list(zip(experiment.folds, experiment.trainings(datasets), selections, strict=False))
 
         def run(fold: tuple[Any, Training, Arrays]) -> list[Outcome]:
             return list(experiment.outcomes(*fold, datasets))
 
         outcomes = list(self._workers(cache).map(run, folds, "folds"))
         Predictions.of(experiment.corpus, experiment.target, outcomes).save(path)
-
-    def _selections(self, cache: Cache) -> Iterable[Arrays]:
-        n_folds = len(self.experiment.folds)
-        if self.selection is None:
-            return [{} for _ in range(n_folds)]
-        selections = cache.load(self.selection)
-        return selections * n_folds if self.experiment.selected_in else selections
 
     def read(self, path: Path) -> Predictions:
         return Predictions.load(path, self.experiment.corpus, self.experiment.target)

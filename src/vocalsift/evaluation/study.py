@@ -61,8 +61,7 @@ class Study:
         self.settings = settings
         self.target = target_of(corpus)
         self._domain = ""  # keeps the names of a companion's experiments apart
-        self._own_systems = {system.name: system for system in own_systems}
-        self._definitions: dict[str, tuple[System, Settings]] = {}
+        self._definitions = {system.name: (system, settings) for system in own_systems}
         self._systems: dict[str, System] = {}
         self._folds: dict[str, list[Fold] | Unsupported] = {}
         self._experiments: dict[str, Experiment] = {}
@@ -84,8 +83,6 @@ class Study:
     # Systems
 
     def definition(self, name: str) -> tuple[System, Settings]:
-        if name in self._own_systems:
-            return self._own_systems[name], self.settings
         if name not in self._definitions:
             self._definitions[name] = named_system(name, self.settings)
         return self._definitions[name]

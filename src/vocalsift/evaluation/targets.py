@@ -1,6 +1,5 @@
 """What is predicted: a label or a number. A target owns its metrics, and says what a fold must hold."""
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -10,54 +9,17 @@ import pandas as pd
 from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.base.errors import Refusal
 from vocalsift.corpus.table import Corpus
-from vocalsift.evaluation.statistics.metrics import ACCURACY, CCC, MACRO_F1, MAE, PEARSON, UAR, Metric
+from vocalsift.evaluation.statistics.metrics import ACCURACY, CCC, MACRO_F1, MAE, PEARSON, UAR
 from vocalsift.systems.system import System
 
 
 @dataclass(frozen=True)
-class Target(ABC):
+class Labels:
     column: str
-    names: tuple[str, ...] = ()  # of the labels
+    names: tuple[str, ...]
 
-    headline: ClassVar[str]  # the metric that ranks systems, and has an interval
-    headline_title: ClassVar[str]
-    summary_title: ClassVar[str]
-    metrics: ClassVar[dict[str, Metric]]
-    decimals: ClassVar[int]
-
-    @property
-    def metric(self) -> Metric:
-        return self.metrics[self.headline]
-
-    @property
-    @abstractmethod
-    def chance(self) -> float:
-        """What the headline metric is for a system that has learnt nothing."""
-
-    @abstractmethod
-    def values(self, table: pd.DataFrame) -> np.ndarray:
-        """Return what systems learn: labels counted from 0, or numbers."""
-
-    @abstractmethod
-    def strata(self, table: pd.DataFrame) -> IntArray:
-        """Return the classes that every training set needs, and that random splits keep in proportion."""
-
-    @abstractmethod
-    def decided(self, scores: FloatArray) -> np.ndarray: ...
-
-    @abstractmethod
-    def shown(self, values: np.ndarray) -> np.ndarray:
-        """Return `values` as tables show them."""
-
-    @abstractmethod
-    def require_suitable(self, system: System) -> None: ...
-
-    @abstractmethod
-    def stratum_name(self, stratum: int) -> str: ...
-
-
-class Labels(Target):
-    headline = "uar"
+    headline = "uar"  # the metric that ranks systems, and has a confidence interval
+    metric = UAR
     headline_title = "UAR"
     summary_title = "Unweighted average recall, accuracy and macro F1, percent"
     metrics: ClassVar = {"uar": UAR, "accuracy": ACCURACY, "macro_f1": MACRO_F1}
@@ -65,18 +27,21 @@ class Labels(Target):
 
     @property
     def chance(self) -> float:
+        """What the headline metric is for a system that has learnt nothing."""
         return 100 / len(self.names)
 
     def values(self, table: pd.DataFrame) -> IntArray:
+        """Return what systems are trained on: labels counted from 0."""
         return pd.Index(self.names).get_indexer(table[self.column])
 
-    def strata(self, table: pd.DataFrame) -> IntArray:
-        return self.values(table)
+    # The classes that every training set needs, and that random splits keep in proportion.
+    strata = values
 
     def decided(self, scores: FloatArray) -> IntArray:
         return scores.argmax(axis=1)
 
     def shown(self, values: np.ndarray) -> np.ndarray:
+        """Return `values` as tables show them."""
         return np.array(self.names)[values]
 
     def require_suitable(self, system: System) -> None:
@@ -87,15 +52,22 @@ class Labels(Target):
         return f"{self.names[stratum]} utterance"
 
 
-class Numbers(Target):
+@dataclass(frozen=True)
+class Numbers:
+    """It has the attributes and methods of `Labels`, with all utterances in one stratum."""
+
+    column: str
+    names: tuple[str, ...] = ()
+
     headline = "ccc"
+    metric = CCC
     headline_title = "CCC"
     summary_title = "Concordance (CCC), correlation and mean absolute error"
     metrics: ClassVar = {"ccc": CCC, "pearson": PEARSON, "mae": MAE}
     decimals = 3
     chance = 0.0
 
-    def values(self, table: pd.DataFrame) -> FloatArray:
+    def values(self, table: pd.DataFrame) -> np.ndarray:
         return table[self.column].to_numpy(np.float64)
 
     def strata(self, table: pd.DataFrame) -> IntArray:
@@ -113,6 +85,9 @@ class Numbers(Target):
 
     def stratum_name(self, stratum: int) -> str:
         return "utterance"
+
+
+Target = Labels | Numbers
 
 
 def target_of(corpus: Corpus) -> Target:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
+from vocalsift.base.arrays import BoolArray, FloatArray, IntArray, renumbered
 from vocalsift.models.examples import Examples, Vectors, evenly
 from vocalsift.models.scaling import Scaling, standardised
 from vocalsift.models.splits import FEWEST_GROUPS
@@ -72,7 +72,7 @@ def fit_familiarity(rows: Vectors, examples: Examples, ceiling: float = CEILING)
     columns = evenly(rows.shape[1], MOST_FEATURES)
     features = rows[sample].take(columns, axis=1)
     originals = ~examples.is_copy[sample]
-    speakers = np.unique(examples.speakers[sample], return_inverse=True)[1]
+    speakers = renumbered(examples.speakers[sample])
     inner_folds = examples.inner_fold[sample]
 
     groups = speakers if speakers.max() + 1 >= FEWEST_GROUPS else inner_folds

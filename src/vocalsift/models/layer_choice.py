@@ -4,11 +4,10 @@ Middle layers hold most about how a voice sounds, and upper ones about the words
 """
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
-from vocalsift.base.arrays import IntArray
+from vocalsift.base.arrays import IntArray, with_rows
 from vocalsift.models.calibration import least_loss
 from vocalsift.models.examples import Examples, Vectors, evenly
 from vocalsift.models.linear import held_out_scores
@@ -32,7 +31,7 @@ def best_columns(rows: Vectors, examples: Examples, candidates: list[list[IntArr
     """
     sample = _sample(examples)
     features = rows[sample]
-    sampled = replace(examples, **{key: own[sample] for key, own in vars(examples).items() if key != "n_labels"})
+    sampled = with_rows(examples, sample)
     scored = sampled.inner_fold >= 0
 
     def loss(columns: IntArray) -> float:

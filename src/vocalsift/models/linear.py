@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vocalsift.base.arrays import BoolArray, FloatArray, IntArray, pieces
+from vocalsift.base.arrays import BoolArray, FloatArray, IntArray, pieces, renumbered
 from vocalsift.models.calibration import stretch, temperature_of
 from vocalsift.models.examples import Examples, Vectors
 from vocalsift.models.ridge import Solution, solve
@@ -81,7 +81,7 @@ class _Regression:
         self._scaling = Scaling.fit_parts(rows[numbers] for numbers in originals)
         n_varying = max(int(np.count_nonzero(self._scaling.inverse_deviation)), 1)
         self._penalty = penalty * n_varying
-        self._corpora = np.unique(examples.corpora, return_inverse=True)[1]
+        self._corpora = renumbered(examples.corpora)
         # Columns as long as all the features together give the offsets next to no penalty.
         self._offsets = np.eye(self._corpora.max() + 1) * np.sqrt(n_varying * max(penalty, 1))
         self._root_weights = np.sqrt(_row_weights(examples))[:, None]

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from vocalsift.base.arrays import BoolArray, IntArray
+from vocalsift.base.arrays import BoolArray, IntArray, renumbered
 
 FEWEST_GROUPS = 3
 REDRAWS = 100
@@ -20,17 +20,17 @@ def random_splits(
     and keeps at least one. Utterances with one of `origins` stay together.
     """
     rng = np.random.default_rng(seed)
-    members = np.unique(groups, return_inverse=True)[1] if groups is not None else np.zeros_like(labels)
+    members = renumbered(groups) if groups is not None else np.zeros_like(labels)
     leaders = first_of_each_origin(np.arange(len(labels)) if origins is None else origins)
     is_leader = leaders == np.arange(len(labels))
     held_out = np.zeros((n_repeats, len(labels)), dtype=bool)
     for split in held_out:
         if members.max() + 1 >= FEWEST_GROUPS and _hold_out_groups(
-            split, labels, np.unique(members[leaders], return_inverse=True)[1], test_size, rng
+            split, labels, renumbered(members[leaders]), test_size, rng
         ):
             continue
         if (labels != labels[leaders]).any():  # some origin has several labels, so they cannot be shared out by label
-            _hold_out_groups(split, labels, np.unique(leaders, return_inverse=True)[1], test_size, rng)
+            _hold_out_groups(split, labels, renumbered(leaders), test_size, rng)
             continue
         for label in np.unique(labels):
             own = np.flatnonzero((labels == label) & is_leader)

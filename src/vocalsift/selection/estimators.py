@@ -9,13 +9,12 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
+from vocalsift.base.arrays import BoolArray, FloatArray, IntArray, pieces
 from vocalsift.base.errors import Refusal
 from vocalsift.base.options import BayesSettings, GaSettings, SelectionSettings
 from vocalsift.models.scaling import Scaling
 from vocalsift.models.splits import random_splits
 from vocalsift.selection.bayes.criterion import BayesCriterion
-from vocalsift.selection.bayes.floating import floating_selection
 from vocalsift.selection.separability.scatter import Scatter, ScatterSums
 from vocalsift.selection.separability.search import search
 
@@ -83,13 +82,9 @@ class SeparabilitySelector(_Selector):
     def fit(self, X: Any, y: Any) -> Self:
         X, labels = self._validated(X, y)
         origin = X[0].astype(np.float64)  # a large offset would drown the variance in rounding error
-        parts = [slice(start, start + ROWS_AT_ONCE) for start in range(0, len(X), ROWS_AT_ONCE)]
-        sums = (ScatterSums.of(X[part] - origin, labels[part], labels.max() + 1) for part in parts)
-        return self.fit_scatter(Scatter.from_sums(sum(sums, next(sums)), self.ridge))
-
-    def fit_scatter(self, scatter: Scatter) -> Self:
-        """Choose from the scatter of frames that were summed elsewhere. It already holds its ridge."""
-        self.n_features_in_ = scatter.size
+        parts = zip(pieces(X, ROWS_AT_ONCE), pieces(labels, ROWS_AT_ONCE), strict=True)
+        sums = (ScatterSums.of(rows - origin, own, labels.max() + 1) for rows, own in parts)
+        scatter = Scatter.from_sums(sum(sums, next(sums)), self.ridge)
         ga = GaSettings(
             population=self.population, generations=self.generations, crossover=self.crossover, mutation=self.mutation
         )
@@ -132,11 +127,7 @@ class FloatingSelector(_Selector):
         X, labels = self._validated(X, y)
         check_consistent_length(X, groups)
         held_out = random_splits(labels, groups, self.n_repeats, self.test_size, self.random_state)
-        return self.fit_criterion(BayesCriterion(Scaling.fit(X)(X), labels, held_out, self.kappa))
-
-    def fit_criterion(self, criterion: BayesCriterion) -> Self:
-        """Choose by a criterion that brings its own rows, splits and kappa."""
-        self.n_features_in_ = criterion.n_features
-        chosen, self.score_ = floating_selection(criterion, self.max_features)
+        criterion = BayesCriterion(Scaling.fit(X)(X), labels, held_out, self.kappa)
+        chosen, self.score_ = criterion.best_subset(self.max_features)
         self.support_ = np.isin(np.arange(criterion.n_features), chosen)
         return self

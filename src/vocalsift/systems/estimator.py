@@ -72,7 +72,11 @@ class Estimator(Learner[FittedEstimator]):
         return [self.source, self.settings.plain()]
 
     @property
-    def may_take_sequences(self) -> bool:
+    def title(self) -> str:
+        return type(self.estimator).__name__
+
+    @property
+    def takes_sequences(self) -> bool:
         """scikit-learn's own models take vectors, but a pipeline can begin with a step that makes those."""
         return not type(self.estimator).__module__.startswith("sklearn.") or hasattr(self.estimator, "steps")
 
@@ -126,8 +130,7 @@ class Estimator(Learner[FittedEstimator]):
                 estimator.set_params(**dict.fromkeys(self._unset_seeds, self.settings.seed % 2**32))
             _fit(estimator, inputs, training)
         except Exception as error:
-            name = type(self.estimator).__name__
-            raise Refusal(f"{name} could not be fitted: {type(error).__name__}: {error}") from error
+            raise Refusal(f"{self.title} could not be fitted: {type(error).__name__}: {error}") from error
         return FittedEstimator(scaling, estimator, training.n_labels, components)
 
     def scores(self, fitted: FittedEstimator, data: Dataset) -> FloatArray:
@@ -149,7 +152,7 @@ class Estimator(Learner[FittedEstimator]):
         scores = np.array(scores, dtype=np.float64)
         if scores.shape != (len(data), n_labels) or np.isnan(scores).any():
             raise Refusal(
-                f"{type(estimator).__name__} gives scores shaped {scores.shape}, but needs a row for each utterance, "
+                f"{self.title} gives scores shaped {scores.shape}, but needs a row for each utterance, "
                 f"one column for each of the {n_labels} labels, and no NaN."
             )
         if predicted is not None:  # keep its prediction, even where its scores tie or disagree

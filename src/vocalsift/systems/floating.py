@@ -28,18 +28,13 @@ class Floating(Selector):
         return list(workers.map(self._select, trainings, "folds"))
 
     def _select(self, training: Training) -> Arrays:
-        from vocalsift.selection.bayes.floating import floating_selection
         from vocalsift.selection.bayes.trimming import trimmed_selection
 
         criterion, most = self._criterion(training), self.settings.bayes.max_features
         if not self.trims:
-            return {"features": floating_selection(criterion, most).features}
-        found = trimmed_selection(criterion, most, self.settings.seed, self.settings.adaptive_ga)
-        return {
-            "features": found.features,
-            "removed": found.removed_features,
-            "trimmed": training.data.rows[found.removed_utterances],
-        }
+            return {"features": criterion.best_subset(most)[0]}
+        features, removed, trimmed = trimmed_selection(criterion, most, self.settings.seed, self.settings.adaptive_ga)
+        return {"features": features, "removed": removed, "trimmed": training.data.rows[trimmed]}
 
     def diversities(self, training: Training) -> dict[str, tuple[FloatArray, FloatArray]]:
         """Return the population's diversity by generation in both stages of the GA, with fixed and adaptive rates."""

@@ -39,6 +39,14 @@ class Learner(Part, ABC, Generic[Fitted]):
     is_storable: ClassVar[bool] = True
 
     @property
+    def title(self) -> str:
+        return self.name
+
+    @property
+    def takes_sequences(self) -> bool:
+        return "frames" in self.needs
+
+    @property
     def predicts_labels(self) -> bool:
         return True
 

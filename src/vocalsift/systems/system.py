@@ -82,17 +82,15 @@ class System:
         self.selector = selector
         self.augment = Augmentation() if augment is True else augment or None
         self.adaptation = adaptation or SpeakerAdaptation()
-        learner_name = type(self.model.estimator).__name__ if isinstance(self.model, Estimator) else self.model.name
-        self.name = name or learner_name
-        self.title = title or f"{learner_name} on {' and '.join(own.name for own in self.features)}"
+        self.name = name or self.model.title
+        self.title = title or f"{self.model.title} on {' and '.join(own.name for own in self.features)}"
         self._require_matching_parts()
 
     def _require_matching_parts(self) -> None:
         names = [own.name for own in self.features]
         if self.model.needs and tuple(names) != self.model.needs:
             raise Refusal(f"{self.name}: the model {self.model.name} takes just {' and '.join(self.model.needs)}.")
-        takes_sequences = isinstance(self.model, Estimator) and self.model.may_take_sequences and len(names) == 1
-        if self.uses_frames and not self.model.needs and not takes_sequences:
+        if self.uses_frames and (len(names) > 1 or not self.model.takes_sequences):
             raise Refusal(f"{self.name}: frames need an HMM or a sequence model of your own, and no other features.")
         if self.augment and not self.extracts_its_features:
             raise Refusal(f"{self.name}: a table of features has no degraded copies, so augment cannot be used.")

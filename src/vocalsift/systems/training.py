@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from vocalsift.base.arrays import BoolArray, IntArray
+from vocalsift.base.arrays import BoolArray, IntArray, renumbered, with_rows
 from vocalsift.models.examples import Examples
 from vocalsift.models.splits import FEWEST_GROUPS, first_of_each_origin, random_splits
 from vocalsift.systems.dataset import Dataset, StackedVectors
@@ -28,16 +28,8 @@ class Training:
     new_corpora: bool
 
     def take(self, positions: IntArray) -> "Training":
-        return replace(
-            self,
-            data=self.data.take(positions),
-            copies=[copy.take(positions) for copy in self.copies],
-            targets=self.targets[positions],
-            corpora=self.corpora[positions],
-            origins=self.origins[positions],
-            blocks=self.blocks[positions],
-            is_dev=self.is_dev[positions],
-        )
+        copies = [copy.take(positions) for copy in self.copies]
+        return with_rows(self, positions, data=self.data.take(positions), copies=copies)
 
     def narrowed(self, name: str, columns: IntArray) -> "Training":
         """Keep only these columns of one feature set."""
@@ -51,7 +43,7 @@ class Training:
     @cached_property
     def speaker_groups(self) -> IntArray:
         """The speakers, with those who share audio (by talking at once, say) as one."""
-        speakers, origins = _numbered(self.data.speakers), _numbered(self.origins)
+        speakers, origins = renumbered(self.data.speakers), renumbered(self.origins)
         if origins.max() + 1 == len(origins):
             return speakers
         from scipy.sparse import coo_array, csgraph
@@ -74,7 +66,7 @@ class Training:
         if self.is_dev.any():
             groupings.append(np.where(self.is_dev, 0, -1))
         if self.new_corpora:
-            groupings.append(_numbered(self.corpora) % count)
+            groupings.append(renumbered(self.corpora) % count)
         if self.speaker_groups.max() + 1 >= FEWEST_GROUPS:
             groupings.append(self.speaker_groups % count)
         groupings.append(self._dealt_by_origin() % count)
@@ -98,18 +90,13 @@ class Training:
         return StackedVectors([self.data, *self.copies], names)
 
     def examples(self, inner_folds: int) -> Examples:
-        """Return what goes with each row of `vectors`."""
+        """Return what goes with each row of `vectors`, renumbered so that nothing depends on the test data."""
         versions = 1 + len(self.copies)
         return Examples(
             targets=np.tile(self.targets, versions),
             n_labels=self.n_labels,
             is_copy=np.repeat(np.arange(versions) > 0, len(self.targets)),
-            speakers=np.tile(_numbered(self.data.speakers), versions),
-            corpora=np.tile(_numbered(self.corpora), versions),
+            speakers=np.tile(renumbered(self.data.speakers), versions),
+            corpora=np.tile(renumbered(self.corpora), versions),
             inner_fold=np.tile(self.inner_folds(inner_folds), versions),
         )
-
-
-def _numbered(values: IntArray) -> IntArray:
-    """Count from 0, so that nothing depends on what lies outside the training data."""
-    return np.unique(values, return_inverse=True)[1]

@@ -9,7 +9,7 @@ import numpy as np
 
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
 from vocalsift.base.options import AdaptiveGaSettings
-from vocalsift.kernels.lanes import inlined, kernel
+from vocalsift.kernels.lanes import kernel
 
 Fitness = Callable[[IntArray], FloatArray]
 REDRAWS = 20
@@ -31,7 +31,14 @@ def adaptive_search(
     If `adaptive`, both probabilities are multiplied by `factor` while diversity is low and divided by
     it while diversity is high, staying between their starting values and 1.
     """
-    ratings = _Ratings(fitness)
+    known: dict[tuple[int, ...], float] = {}
+
+    def rated(chromosomes: IntArray) -> FloatArray:
+        keys = list(map(tuple, chromosomes.tolist()))
+        if new := sorted({key for key in keys if key not in known}):
+            known.update(zip(new, fitness(np.array(new)).tolist(), strict=True))
+        return np.array([known[key] for key in keys])
+
     chromosomes = _first_population(n_items, n_genes, options.population, rng)
     size = len(chromosomes)
     spread = [diversity(chromosomes)]
@@ -40,7 +47,7 @@ def adaptive_search(
         if spread[-1] == 0:
             break
         pool = np.concatenate([chromosomes, _random_chromosomes(n_items, n_genes, size, rng)])
-        chromosomes = pool[(-ratings.of(pool)).argsort(kind="stable")[:size]]
+        chromosomes = pool[(-rated(pool)).argsort(kind="stable")[:size]]
         spread.append(diversity(chromosomes))
         relative = spread[-1] / spread[0]
         if options.adaptive and not options.low_diversity <= relative <= options.high_diversity:
@@ -49,33 +56,10 @@ def adaptive_search(
         crossover, mutation = probabilities
         chromosomes = _mutate(_cross(chromosomes, crossover, rng), n_items, mutation, rng)
         chromosomes.sort()
-    ratings.of(chromosomes)
-    return Removal(*ratings.best(), np.array(spread) / (spread[0] or 1))
-
-
-class _Ratings:
-    """The fitness of every chromosome seen so far. The keys are big-endian, so they sort as the genes do."""
-
-    _GENE = np.dtype(">u4")
-
-    def __init__(self, fitness: Fitness) -> None:
-        self._fitness = fitness
-        self._known: dict[bytes, float] = {}
-
-    def of(self, chromosomes: IntArray) -> FloatArray:
-        n_genes = chromosomes.shape[1]
-        keys = chromosomes.astype(self._GENE).view((np.void, n_genes * self._GENE.itemsize)).ravel().tolist()
-        if new := sorted({key for key in keys if key not in self._known}):
-            values = self._fitness(self._genes(b"".join(new)).reshape(-1, n_genes))
-            self._known.update(zip(new, values.tolist(), strict=True))
-        return np.array([self._known[key] for key in keys])
-
-    def best(self) -> tuple[IntArray, float]:
-        highest = max(self._known.values())
-        return self._genes(min(key for key, value in self._known.items() if value == highest)), highest
-
-    def _genes(self, key: bytes) -> IntArray:
-        return np.frombuffer(key, self._GENE).astype(np.int64)
+    rated(chromosomes)
+    highest = max(known.values())
+    best = min(genes for genes, value in known.items() if value == highest)
+    return Removal(np.array(best), highest, np.array(spread) / (spread[0] or 1))
 
 
 @kernel
@@ -96,35 +80,13 @@ def _random_chromosomes(n_items: int, n_genes: int, count: int, rng: np.random.G
     """Draw rows of distinct ascending genes, by Floyd's algorithm."""
     chromosomes = np.empty((count, n_genes), dtype=np.int64)
     for gene, top in enumerate(range(n_items - n_genes, n_items)):
-        chromosomes[:, gene] = rng.integers(top + 1, size=count)
-    _replace_repeats(chromosomes, n_items - n_genes)
-    chromosomes.sort()
-    return chromosomes
+        drawn = rng.integers(top + 1, size=count)
+        chromosomes[:, gene] = np.where((chromosomes.T[:gene] == drawn).any(axis=0), top, drawn)
+    return np.sort(chromosomes)
 
 
-@kernel
-def _replace_repeats(chromosomes: IntArray, first_top: int) -> None:
-    """Replace a gene that was drawn before by the highest that its own draw could give."""
-    for chromosome in chromosomes:
-        for gene in range(len(chromosome)):
-            if _repeats_earlier(chromosome, gene):
-                chromosome[gene] = first_top + gene
-
-
-@inlined
-def _repeats_earlier(chromosome: IntArray, gene: int) -> bool:
-    repeats = False
-    for earlier in range(gene):
-        repeats |= chromosome[earlier] == chromosome[gene]
-    return repeats
-
-
-@inlined
-def _has_repeats(chromosome: IntArray) -> bool:
-    repeats = False
-    for gene in range(len(chromosome)):
-        repeats |= _repeats_earlier(chromosome, gene)
-    return repeats
+def _has_repeats(chromosomes: IntArray) -> BoolArray:
+    return (np.diff(np.sort(chromosomes)) == 0).any(axis=1)
 
 
 def _first_population(n_items: int, n_genes: int, population: int, rng: np.random.Generator) -> IntArray:
@@ -142,25 +104,11 @@ def _cross(chromosomes: IntArray, probability: float, rng: np.random.Generator) 
     parents = chromosomes[rng.permutation(len(chromosomes))]
     n_pairs = len(parents) // 2
     cuts = rng.random((n_pairs, parents.shape[1])) < 0.5
-    children = parents.copy()
-    _swap_segments(parents, cuts, rng.random(n_pairs) < probability, children)
-    return children
-
-
-@kernel
-def _swap_segments(parents: IntArray, cuts: BoolArray, is_crossed: BoolArray, children: IntArray) -> None:
-    n_pairs, n_genes = cuts.shape
-    for pair in range(n_pairs):
-        if not is_crossed[pair]:
-            continue
-        for child, mate in ((pair, pair + n_pairs), (pair + n_pairs, pair)):
-            is_swapped = False
-            for gene in range(n_genes):
-                is_swapped ^= cuts[pair, gene]
-                children[child, gene] = parents[mate if is_swapped else child, gene]
-            if _has_repeats(children[child]):
-                for gene in range(n_genes):
-                    children[child, gene] = parents[child, gene]
+    is_crossed = rng.random((n_pairs, 1)) < probability
+    is_swapped = np.logical_xor.accumulate(cuts, axis=1) & is_crossed
+    first, second, unpaired = np.split(parents, [n_pairs, 2 * n_pairs])
+    children = np.vstack([np.where(is_swapped, second, first), np.where(is_swapped, first, second), unpaired])
+    return np.where(_has_repeats(children)[:, None], parents, children)
 
 
 def _mutate(chromosomes: IntArray, n_items: int, probability: float, rng: np.random.Generator) -> IntArray:
@@ -172,19 +120,9 @@ def _mutate(chromosomes: IntArray, n_items: int, probability: float, rng: np.ran
             break
         bits = rng.integers(n_bits, size=len(waiting))
         genes = rng.integers(chromosomes.shape[1], size=len(waiting))
-        waiting = waiting[: _flip(chromosomes, waiting, genes, bits, n_items)]
+        flipped = chromosomes[waiting]
+        flipped[np.arange(len(waiting)), genes] ^= 1 << bits
+        failed = (flipped.max(axis=1) >= n_items) | _has_repeats(flipped)
+        chromosomes[waiting[~failed]] = flipped[~failed]
+        waiting = waiting[failed]
     return chromosomes
-
-
-@kernel
-def _flip(chromosomes: IntArray, waiting: IntArray, genes: IntArray, bits: IntArray, n_items: int) -> int:
-    """Make the flips that are valid. Move the other rows to the front of `waiting`, and return their number."""
-    n_failed = 0
-    for index in range(len(waiting)):
-        chromosome = chromosomes[waiting[index]]
-        chromosome[genes[index]] ^= 1 << bits[index]
-        if chromosome[genes[index]] >= n_items or _has_repeats(chromosome):
-            chromosome[genes[index]] ^= 1 << bits[index]
-            waiting[n_failed] = waiting[index]
-            n_failed += 1
-    return n_failed

@@ -8,6 +8,7 @@ from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
 from vocalsift.kernels.lanes import aligned, padded_length
 from vocalsift.models.gaussian import Gaussians
 from vocalsift.selection.bayes.feature_changes import correct_with_each, correct_without
+from vocalsift.selection.bayes.floating import floating_search
 from vocalsift.selection.bayes.whitening import Splits
 
 
@@ -33,6 +34,15 @@ class BayesCriterion:
     def without_utterances(self, utterances: IntArray) -> "BayesCriterion":
         kept = np.delete(np.arange(len(self.labels)), utterances)
         return BayesCriterion(self.features[kept], self.labels[kept], self.held_out[:, kept], self.kappa)
+
+    def best_subset(self, max_features: int) -> tuple[IntArray, float]:
+        """Return the features that the floating search chooses, and their accuracy, which it has made optimistic."""
+        subset, accuracy = floating_search(self.toggled, self.n_features, max_features)
+        return np.array(subset), accuracy
+
+    def accuracy_without(self, removed: IntArray) -> FloatArray:
+        """Return the accuracy on all features but those in each row of `removed`."""
+        return correct_without(self.splits, np.arange(self.n_features), removed) / self.n_tested
 
     def toggled(self, subset: Sequence[int], candidates: Sequence[int]) -> FloatArray:
         """Return the accuracy of `subset` with each of `candidates` dropped if it is in it, else added."""

@@ -1,27 +1,12 @@
 """Sequential floating forward selection (Pudil, Novovičová and Kittler 1994)."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from vocalsift.base.arrays import FloatArray, IntArray
-from vocalsift.selection.bayes.criterion import BayesCriterion
+from vocalsift.base.arrays import FloatArray
 
 Toggled = Callable[[Sequence[int], Sequence[int]], FloatArray]
-
-
-class Chosen(NamedTuple):
-    """Ascending features, and their accuracy by the criterion. It is optimistic, having been maximised."""
-
-    features: IntArray
-    accuracy: float
-
-
-def floating_selection(criterion: BayesCriterion, max_features: int) -> Chosen:
-    """Return the subset of at most `max_features` that the floating search finds best for the Bayes classifier."""
-    subset, accuracy = floating_search(criterion.toggled, criterion.n_features, max_features)
-    return Chosen(np.array(subset, dtype=np.int64), accuracy)
 
 
 def floating_search(toggled: Toggled, n_features: int, max_features: int) -> tuple[list[int], float]:

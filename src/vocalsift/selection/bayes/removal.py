@@ -1,6 +1,6 @@
-"""The Bayes criterion on all features, once a few features or a few utterances are removed.
+"""The Bayes criterion on all features, once a few utterances are removed.
 
-Both are exact low-rank updates of the full model, and never a refit.
+It is an exact low-rank update of the full model, and never a refit.
 """
 
 import math
@@ -11,7 +11,6 @@ import numpy as np
 from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.kernels.lanes import WIDTH, aligned, broadcast, inlined, kernel, prefetch, rows, subroutine, total
 from vocalsift.selection.bayes.criterion import BayesCriterion
-from vocalsift.selection.bayes.feature_changes import correct_without
 from vocalsift.selection.bayes.whitening import (
     Splits,
     Whitening,
@@ -29,17 +28,6 @@ from vocalsift.selection.bayes.whitening import (
 MOST_PRODUCT_BYTES = 128 << 20
 # The products lie in main memory, so they are asked for this many removals ahead of their use.
 LOOK_AHEAD = 2
-
-
-class WithoutFeatures:
-    """Call with rows of feature numbers to get the accuracy without each row's features."""
-
-    def __init__(self, criterion: BayesCriterion) -> None:
-        self.criterion = criterion
-
-    def __call__(self, removed: IntArray) -> FloatArray:
-        criterion = self.criterion
-        return correct_without(criterion.splits, np.arange(criterion.n_features), removed) / criterion.n_tested
 
 
 class _FullModel(NamedTuple):
@@ -89,7 +77,8 @@ class WithoutUtterances:
             np.empty((n_splits, criterion.n_classes)),
             aligned((n_splits, criterion.n_classes, n_tests)),
         )
-        _full_costs(criterion.splits, self._whitening(), self.model)
+        self.whitening = Whitening.of(np.arange(criterion.n_features), criterion.n_classes)
+        _full_costs(criterion.splits, self.whitening, self.model)
         self.times_tested = criterion.held_out.sum(axis=0)
         self.most_products = MOST_PRODUCT_BYTES // (8 * (n_tests + criterion.n_features))
         everyone = np.arange(len(criterion.labels))
@@ -114,9 +103,6 @@ class WithoutUtterances:
             del products  # before the next are made
         return correct
 
-    def _whitening(self) -> Whitening:
-        return Whitening.of(np.arange(self.criterion.n_features), self.criterion.n_classes)
-
     def _products(self, splits: range, utterances: IntArray) -> _Products:
         criterion = self.criterion
         shape = (len(splits), len(utterances))
@@ -129,7 +115,7 @@ class WithoutUtterances:
             np.empty(shape),
             aligned((*shape, criterion.splits.tests.shape[1])),
         )
-        _multiply(criterion.splits, self._whitening(), self.model, products)
+        _multiply(criterion.splits, self.whitening, self.model, products)
         return products
 
     def _correct(self, products: _Products, removed: IntArray) -> FloatArray:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -10,22 +10,16 @@ from vocalsift.base.arrays import IntArray
 from vocalsift.base.options import AdaptiveGaSettings
 from vocalsift.selection.bayes.adaptive import Fitness, Removal, adaptive_search
 from vocalsift.selection.bayes.criterion import BayesCriterion
-from vocalsift.selection.bayes.floating import floating_selection
-from vocalsift.selection.bayes.removal import WithoutFeatures, WithoutUtterances
-
-
-class TrimmedSelection(NamedTuple):
-    """Features and utterances are numbered as they were before any was removed."""
-
-    features: IntArray
-    removed_features: IntArray
-    removed_utterances: IntArray
+from vocalsift.selection.bayes.removal import WithoutUtterances
 
 
 def trimmed_selection(
     criterion: BayesCriterion, max_features: int, seed: Any, options: AdaptiveGaSettings
-) -> TrimmedSelection:
-    """Remove the worst features, then the worst utterances, and choose at most `max_features` of the rest."""
+) -> tuple[IntArray, IntArray, IntArray]:
+    """Remove the worst features, then the worst utterances, and choose at most `max_features` of the rest.
+
+    Return the chosen features, the removed features and the removed utterances, all by their original numbers.
+    """
     # A first generation that holds every chromosome settles the search. Later ones only show its diversity.
     is_settled = math.comb(criterion.n_features, options.feature_genes) <= options.population
     first_stage = options.model_copy(update={"generations": 0}) if is_settled else options
@@ -33,14 +27,13 @@ def trimmed_selection(
     remaining = np.delete(np.arange(criterion.n_features), removed_features)
     criterion = criterion.without_features(removed_features)
     removed_utterances = worst_utterances(criterion, seed, options).genes
-    criterion = criterion.without_utterances(removed_utterances)
-    chosen = floating_selection(criterion, max_features).features
-    return TrimmedSelection(remaining[chosen], removed_features, removed_utterances)
+    chosen, _ = criterion.without_utterances(removed_utterances).best_subset(max_features)
+    return remaining[chosen], removed_features, removed_utterances
 
 
 def worst_features(criterion: BayesCriterion, seed: Any, options: AdaptiveGaSettings) -> Removal:
     """Return the `options.feature_genes` features without which the classifier does best."""
-    return _worst(lambda: WithoutFeatures(criterion), criterion.n_features, options.feature_genes, seed, options)
+    return _worst(lambda: criterion.accuracy_without, criterion.n_features, options.feature_genes, seed, options)
 
 
 def worst_utterances(criterion: BayesCriterion, seed: Any, options: AdaptiveGaSettings) -> Removal:

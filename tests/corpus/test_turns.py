@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from pympi.Elan import Eaf
@@ -26,7 +27,8 @@ def spoken(path, tier=None, recording=None):
 
 def matched(path, seconds):
     """Return the turns in a recording of that length, and the notes."""
-    found = match_turns([path], ["talk.wav"], lengths={"talk.wav": seconds})
+    with patch("vocalsift.corpus.turns.matching.seconds_of", return_value=seconds):
+        found = match_turns([path], ["talk.wav"])
     return [turn[:4] for turn in found.turns["talk.wav"]], " ".join(found.notes)
 
 

@@ -109,13 +109,13 @@ def _rows_of(table: Path, tell: Tell) -> Iterator[tuple[dict, dict[str, str]]]:
     from vocalsift.corpus.readers.table import read_rows
 
     try:
-        cells, places = read_rows(table)
+        cells, listing = read_rows(table)
     except Unsure as unsure:  # its remedy is a line of the config, which is not read here
         raise Refusal(f"{unsure.doubt} Name its columns file and, if it has them, start and end.") from None
-    for note in places.attrs.get("notes", ()):
+    for note in listing.notes:
         tell(note)
     own = cells[[column for column in cells if column not in ("file", "start", "end", "channel")]]
-    return zip(places.to_dict("records"), own.to_dict("index").values(), strict=True)
+    return zip(listing.table.to_dict("records"), own.to_dict("index").values(), strict=True)
 
 
 def _with_turns(files: Sequence[InputFile], path: Path, tier: str | None, tell: Tell) -> list[InputFile]:

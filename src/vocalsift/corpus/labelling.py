@@ -3,18 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
 
 import pandas as pd
 
 from vocalsift.base.errors import Refusal, counted
 from vocalsift.base.spreadsheets import plain_number
-from vocalsift.corpus.listing import BLANK, PROBLEM, Listing
+from vocalsift.corpus.listing import Listing
 from vocalsift.corpus.problems import Problem, Unsure, examples
-from vocalsift.corpus.readers import folders
+from vocalsift.corpus.readers.folders import Folders
 from vocalsift.corpus.request import Request
 from vocalsift.corpus.tables.columns import GROUPS, PHASES, SPELLINGS, column_choice, find_column, role_of
-from vocalsift.corpus.vocabulary import FEELINGS, REFERENCES, SYNONYMS, is_missing, mostly
+from vocalsift.corpus.vocabulary import FEELINGS, REFERENCES, is_missing, mostly, usual_label
 from vocalsift.settings.section import tidy_label, tidy_name
 
 # A column of at most this many whole numbers could hold codes for classes as well as ratings.
@@ -27,153 +26,166 @@ _MISSING_CODE = re.compile(r"-9|-?(9+[789]|66+|77+|88+)")  # as statistics packa
 FAR_BEYOND = 3  # such a number is a code if it is this many times the largest other, or is the only negative one
 
 
-def find_target(listing: Listing, request: Request) -> Listing:
-    if request.target == "label" and "label" not in listing.table:
+class _Values:
+    """What a column of text holds: numbers, words, and marks for a missing value."""
+
+    def __init__(self, cells: pd.Series) -> None:
+        self.blanks = set(filter(is_missing, set(cells)))  # such as NA
+        self.numbers = {text: float(number) for text in set(cells) if (number := plain_number(text))}
+        self.are_numbers = cells[~cells.isin(self.blanks)].isin(self.numbers).mean() > 0.5
+        distinct = set(self.numbers.values())
+        may_be_codes = len(distinct) <= MOST_CODES and all(map(float.is_integer, distinct))
+        self.are_ratings = self.are_numbers and not may_be_codes
+
+    @property
+    def missing(self) -> set[str]:
+        """Words such as NA, and codes such as -99 that are far from the other numbers. `none` may be a label."""
+        numbers = self.numbers
+        codes = {text for text in numbers if _MISSING_CODE.fullmatch(f"{numbers[text]:g}")}
+        if not self.are_numbers:
+            return (self.blanks - {"none"}) | codes
+        if not (rest := [numbers[text] for text in numbers.keys() - codes]):
+            return self.blanks
+        far = FAR_BEYOND * max(map(abs, rest))
+        return self.blanks | {text for text in codes if abs(numbers[text]) > far or numbers[text] < 0 <= min(rest)}
+
+
+def numbers_in(cells: pd.Series) -> pd.Series:
+    """Return a column of text as floats, with NaN for missing values. Codes such as -99 are missing, as in a target."""
+    texts = cells.map(tidy_label)
+    values = _Values(texts)
+    if words := list(cells[~texts.isin({*values.numbers, *values.blanks})].unique()):
+        raise Refusal(
+            f"The column {cells.name} should hold numbers, but has {examples(map(repr, words))}. Empty those cells."
+        )
+    return texts.map(values.numbers).mask(texts.isin(values.missing)).astype(float)
+
+
+def find_target(listing: Listing, request: Request) -> None:
+    column = request.target
+    if column == "label" and "label" not in listing:
         if not (column := _phase_column(listing)):
             raise _no_label(listing, request)
-        listing = listing.noting(f"No column is named label, so {column} gives the labels. `target` chooses another.")
-    elif _renames_to_numbers(request) and "label" in listing.table and not find_column(request.target, listing.typed):
-        column = request.target
-        listing = listing if column in listing.table else listing.assigning(**{column: listing.table["label"]})
-    else:
-        column = listing.meant_by(request.target, "target")
+        listing.note(f"No column is named label, so {column} gives the labels. `target` chooses another.")
+    elif not _renames_to_numbers(request) or "label" not in listing or find_column(column, listing.typed):
+        column = listing.meant_by(column, "target")
+    elif column not in listing:  # a new name for the numbers that `rename` makes of the labels
+        listing[column] = listing["label"]
     if column in ("speaker", "text"):
         raise Refusal(f"The {column} is used to split the data, so it cannot be the target.")
-    raters = list(dict.fromkeys(listing.meant_by(name, "corpus.raters") for name in request.source.raters))
-    if not raters and column == "label":
-        raters = listing.raters
-    if taken := {column, "speaker", "text"} & set(raters):
+    listing.target = column
+    if request.source.raters or column != "label":
+        listing.raters = list(dict.fromkeys(listing.meant_by(name, "corpus.raters") for name in request.source.raters))
+    if taken := {column, "speaker", "text"}.intersection(listing.raters):
         raise Refusal(f"corpus.raters: the {taken.pop()} cannot be a rater too.")
-    spellings: dict[str, str] = {}
-    for typed in dict.fromkeys(listing.table[column]):
-        spellings.setdefault(tidy_label(typed), tidy_name(typed))
-    listing = replace(listing, target=column, raters=raters, spellings=spellings)
-    for name in (column, *raters):
-        listing = listing.changing(name, tidy_label)
-    return listing
+    for typed in dict.fromkeys(listing[column]):
+        listing.spellings.setdefault(tidy_label(typed), tidy_name(typed))
+    for name in (column, *listing.raters):
+        listing.change(name, tidy_label)
 
 
 def _phase_column(listing: Listing) -> str:
     """Return the column of a study's phases, if any. Beside a likely label column, it needs a reference phase."""
-    table = listing.table.drop(columns=list(BLANK))
-    column = next(filter(None, (find_column(name, table.columns) for name in PHASES)), "")
-    if not column or not set(REFERENCES).isdisjoint(map(tidy_label, table[column])):
+    column = next(filter(None, (find_column(name, listing.own_columns) for name in PHASES)), "")
+    if not column or set(REFERENCES).intersection(map(tidy_label, listing[column])):
         return column
     # Groups such as stress and control do not compete with a column that is named phase.
     ignored = GROUPS if tidy_label(column) == "phase" else ()
-    others = [name for name in table.columns.drop(column) if tidy_label(name) not in ignored]
-    has_rival = any(role_of(name) == "label" or mostly(set(table[name]), FEELINGS) for name in others)
+    others = [name for name in listing.own_columns if name != column and tidy_label(name) not in ignored]
+    has_rival = any(role_of(name) == "label" or mostly(listing[name], FEELINGS) for name in others)
     return "" if has_rival else column
 
 
-def drop_unlabelled(listing: Listing, request: Request) -> Listing:
+def drop_unlabelled(listing: Listing, request: Request) -> None:
     """Leave out the rows whose target is empty or a missing-value code. Such answers of raters become empty."""
-    named = {*(request.labels or ()), *request.source.rename}
+    named = {*request.labels, *request.source.rename}
     for rater in listing.raters:
-        answers = listing.table[rater]
-        listing = listing.assigning(**{rater: answers.mask(answers.isin(_missing(answers) - named), "")})
-    target, values = listing.target, listing.table[listing.target]
-    if target == "label" and listing.format not in PARTLY_LABELLED and not _are_ratings(values):
+        answers = listing[rater]
+        listing[rater] = answers.mask(answers.isin(_Values(answers).missing - named), "")
+    target, cells = listing.target, listing[listing.target]
+    values = _Values(cells)
+    if target == "label" and listing.format not in PARTLY_LABELLED and not values.are_ratings:
         remedy = "Fill it in, or leave the recording out with corpus.exclude or corpus.where."
-        listing = listing.faulting(values == "", "the label is empty", remedy)
-    missing = _missing(values) - named
-    is_unlabelled = values.isin(missing) & listing.table[PROBLEM].isna()
-    unused = values[is_unlabelled]
-    listing = listing.skipping(is_unlabelled, f"it has no {target}", values)
-    listing = listing.without_faulty(among=listing.table[target].isin(missing))
-    if unused.empty:
-        return listing
-    codes = f", as {examples(sorted(set(unused) - {''}))} marks a missing value" if unused.any() else ""
-    return listing.noting(f"{counted(len(unused), 'recording')} with no {target} went unused{codes}.")
+        listing.fault(cells == "", "the label is empty", remedy)
+    listing.drop_faulty(among=cells.isin(values.missing - named))
+    is_unlabelled = listing[target].isin(values.missing - named)
+    if unused := listing[target][is_unlabelled].tolist():
+        listing.skip(is_unlabelled, f"it has no {target}", cells)
+        codes = f", as {examples(sorted(set(unused) - {''}))} marks a missing value" if any(unused) else ""
+        listing.note(f"{counted(len(unused), 'recording')} with no {target} went unused{codes}.")
 
 
-def _missing(values: Iterable[str]) -> set[str]:
-    """Return those of `values` that mean "missing": words such as NA, and codes such as -99 far from the rest."""
-    words = set(filter(is_missing, set(values)))
-    numbers = _numbers(values)
-    codes = {text for text, number in numbers.items() if _MISSING_CODE.fullmatch(f"{number:g}")}
-    if not _are_numbers(values):
-        return (words - {"none"}) | codes
-    rest = [number for text, number in numbers.items() if text not in codes]
-    if not rest:
-        return words
-    far = FAR_BEYOND * max(map(abs, rest))
-    return words | {text for text in codes if abs(numbers[text]) > far or numbers[text] < 0 <= min(rest)}
-
-
-def settle_target(listing: Listing, request: Request) -> Listing:
+def settle_target(listing: Listing, request: Request) -> None:
     """Decide whether the target is a number, and write it and the raters' answers in one way."""
-    values, rename = listing.table[listing.target], request.source.rename
-    if _are_numbers(values) and not _numbers(values).keys() & {*(request.labels or ()), *rename}:
-        return _as_ratings(listing, request)
-    listing = _check_raters(_renamed(listing, request), request)
-    if not _renames_to_numbers(request):
-        return listing
-    for rater in listing.raters:
-        listing = listing.changing(rater, lambda answer: answer if answer in rename.values() else "")
-    return _as_numbers(keep_labels(listing, list(rename.values())))
+    values, rename = _Values(listing[listing.target]), request.source.rename
+    if values.are_numbers and values.numbers.keys().isdisjoint([*request.labels, *rename]):
+        # Two whole numbers under `label` are class codes.
+        if values.are_ratings or request.target != "label" or len(values.numbers) > 2:
+            _confirm_ratings(listing, request, values)
+            return _as_numbers(listing)
+        return _rename(listing, request)
+    _rename(listing, request)
+    if _renames_to_numbers(request):
+        for rater in listing.raters:
+            listing.change(rater, lambda answer: answer if answer in rename.values() else "")
+        keep_labels(listing, list(rename.values()))
+        _as_numbers(listing)
 
 
-def keep_labels(listing: Listing, labels: list[str]) -> Listing:
-    values = listing.table[listing.target]
-    others = dict(sorted(Counter(values[~values.isin(labels)]).items()))
-    if others:
-        count = counted(sum(others.values()), "recording")
-        listing = listing.noting(f"{count} of other labels went unused: {', '.join(others)}.")
-    return replace(listing.keeping(values.isin(labels)), labels=labels, other_labels=others)
+def keep_labels(listing: Listing, labels: list[str]) -> None:
+    cells = listing[listing.target]
+    is_kept = cells.isin(labels)
+    listing.labels, listing.other_labels = labels, dict(Counter(sorted(cells[~is_kept])))
+    listing.keep(is_kept)
+    if others := listing.other_labels:
+        listing.note(f"{counted(sum(others.values()), 'recording')} of other labels went unused: {', '.join(others)}.")
 
 
-def unknown_labels(setting: str, names: Iterable[str], known: set[str]) -> list[Problem]:
-    """Where no label is `known`, as with a numeric target, the setting does not apply."""
-    listed = ", ".join(sorted(known)[:MOST_LABELS])
-    unknown = [name for name in names if known and name not in known]
-    return [Problem(f"there is no label {name!r}, only {listed}", setting) for name in unknown]
+def check_labels(listing: Listing, setting: str, names: Iterable[str], known: set[str]) -> None:
+    """Check that a setting `names` only `known` labels. Where none is known, as with a numeric target, it is unused."""
+    for name in names:
+        if known and name not in known:
+            cause = f"there is no label {name!r}, only {', '.join(sorted(known)[:MOST_LABELS])}"
+            listing.problems.append(Problem(cause, setting))
 
 
-def _renamed(listing: Listing, request: Request) -> Listing:
+def _rename(listing: Listing, request: Request) -> None:
+    """Apply `corpus.rename` to the labels and the raters' answers. Among several corpora, also merge synonyms."""
     rename = request.source.rename
 
     def renamed(label: str) -> str:
-        if not request.among_several:
-            return rename.get(label, label)
-        label = rename.get(label) or rename.get(SYNONYMS.get(label, label), label)
-        return SYNONYMS.get(label, label)
+        if request.among_several:
+            return usual_label(rename.get(label) or rename.get(usual_label(label), label))
+        return rename.get(label, label)
 
-    columns = [listing.target, *listing.raters]
-    became = {label: renamed(label) for column in columns for label in sorted(set(listing.table[column])) if label}
-    for column in columns:
-        listing = listing.changing(column, renamed)
-    if merged := [f"{old} as {new}" for old, new in became.items() if old != new and old not in rename]:
-        listing = listing.noting(f"Labels were merged with those of the other corpora: {', '.join(merged)}.")
-    spellings = {renamed(label): listing.spellings.get(renamed(label), renamed(label)) for label in listing.spellings}
-    return replace(listing, became=became, spellings=spellings)
+    for column in (listing.target, *listing.raters):
+        listing.became |= {label: renamed(label) for label in sorted(set(listing[column])) if label}
+        listing.change(column, renamed)
+    if merged := [f"{old} as {new}" for old, new in listing.became.items() if old != new and old not in rename]:
+        listing.note(f"Labels were merged with those of the other corpora: {', '.join(merged)}.")
+    listing.spellings = {label: listing.spellings.get(label, label) for label in map(renamed, listing.spellings)}
+    if request.source.raters:
+        _check_raters(listing, {*listing.present, *rename.values()})
 
 
-def _check_raters(listing: Listing, request: Request) -> Listing:
+def _check_raters(listing: Listing, known: set[str]) -> None:
     """Raters who answer in codes would otherwise be scored as always wrong."""
-    known = {*listing.present, *request.source.rename.values()}
-    for rater in listing.raters if request.source.raters else ():
-        answers = [answer for answer in listing.table[rater] if answer]
-        odd, labels = sorted(set(answers) - known), examples(sorted(known))
+    for rater in listing.raters:
+        answers = list(filter(None, listing[rater]))
+        odd = sorted(set(answers) - known)
         if len(answers) >= FEWEST_ANSWERS and known.isdisjoint(answers):
             remedy = f"Say what each means, as in `rename: {{{odd[0]}: {min(known, default='angry')}}}`."
-            cause = f"none of the answers matches a label ({labels})"
-            listing = listing.objecting([Problem(cause, f"the rater {rater} ({examples(odd)})", remedy)])
+            cause = f"none of the answers matches a label ({examples(sorted(known))})"
+            listing.problems.append(Problem(cause, f"the rater {rater} ({examples(odd)})", remedy))
         elif odd:
-            listing = listing.noting(f"Raters' answers that match no label count as wrong: {examples(odd)}.")
-    return listing
+            listing.note(f"Raters' answers that match no label count as wrong: {examples(odd)}.")
 
 
-def _as_ratings(listing: Listing, request: Request) -> Listing:
-    """Numbers are ratings, unless they are few and whole.
-
-    Two whole numbers in `label` are class codes. Three or more could also be ratings, so the user is asked.
-    """
-    column, numbers = listing.target, _numbers(listing.table[listing.target])
-    if not _are_ratings(listing.table[column]):
+def _confirm_ratings(listing: Listing, request: Request, values: _Values) -> None:
+    """Say that the target is taken for a number, or ask where a few whole numbers under `label` could be classes."""
+    column, numbers = listing.target, values.numbers
+    if not values.are_ratings:
         codes = f"`labels: [{', '.join(sorted(numbers, key=numbers.__getitem__))}]`"
-        if request.target == "label" and len(numbers) <= 2:
-            return _check_raters(_renamed(listing, request), request)
         if request.target == "label":
             typed = listing.as_typed(column)
             raise Unsure(
@@ -181,74 +193,51 @@ def _as_ratings(listing: Listing, request: Request) -> Listing:
                 f"For classes, put {codes} under `corpus:` in the config, or name them with corpus.rename. For "
                 f"ratings, put `columns: {{rating: {typed}}}` there, and set `target: rating`."
             )
-        listing = listing.noting(f"The {column} is predicted as a number. If it holds codes for classes, set {codes}.")
+        listing.note(f"The {column} is predicted as a number. If it holds codes for classes, set {codes}.")
     elif column == "label":
         low, high = min(numbers.values()), max(numbers.values())
-        listing = listing.noting(f"The label holds numbers from {low:g} to {high:g}, and is predicted as one.")
+        listing.note(f"The label holds numbers from {low:g} to {high:g}, and is predicted as one.")
     if request.labels:
         raise Refusal(
             f"The target {request.target} is a number, so corpus.labels does not apply. To keep only some labels, "
             f"put `where: {{label: [{', '.join(request.labels)}]}}` in its place."
         )
-    return _as_numbers(listing)
 
 
-def _as_numbers(listing: Listing) -> Listing:
+def _as_numbers(listing: Listing) -> None:
+    listing.numeric, listing.labels = True, []
     for column in (listing.target, *listing.raters):
-        typed = listing.table[column]
-        listing = listing.changing(column, plain_number)
-        is_word = (listing.table[column] == "") & ~typed.map(is_missing).astype(bool)
+        typed = listing[column]
+        listing.change(column, plain_number)
+        is_word = (listing[column] == "") & ~typed.isin(_Values(typed).blanks)
         remedy = "Write a number, or leave the cell empty."
-        listing = listing.faulting(is_word, f"the {column} is not a number", remedy, typed.map(repr))
-    return replace(listing, numeric=True, labels=[])
-
-
-def numbers_in(cells: pd.Series) -> pd.Series:
-    """Return a column of text as floats, with NaN for missing values. Codes such as -99 are missing, as in a target."""
-    texts = cells.map(tidy_label)
-    missing = {*_missing(texts), *filter(is_missing, texts)}
-    numbers = {text: number for text, number in _numbers(texts).items() if text not in missing}
-    if words := [repr(cell) for cell in cells[~texts.isin({*numbers, *missing})].unique()]:
-        raise Refusal(f"The column {cells.name} should hold numbers, but has {examples(words)}. Empty those cells.")
-    return texts.map(numbers).astype(float)
-
-
-def _numbers(values: Iterable[str]) -> dict[str, float]:
-    return {text: float(number) for text in set(values) if (number := plain_number(text))}
-
-
-def _are_numbers(values: Iterable[str]) -> bool:
-    counts = {text: count for text, count in Counter(values).items() if not is_missing(text)}
-    return 2 * sum(counts[text] for text in _numbers(counts)) > sum(counts.values())
-
-
-def _are_ratings(values: Iterable[str]) -> bool:
-    """Whether they are numbers that cannot be codes for classes."""
-    numbers = set(_numbers(values).values())
-    return _are_numbers(values) and (len(numbers) > MOST_CODES or not all(map(float.is_integer, numbers)))
+        listing.fault(is_word, f"the {column} is not a number", remedy, typed.map(repr))
 
 
 def _renames_to_numbers(request: Request) -> bool:
     """Whether `rename` maps labels to ratings, as opposed to the codes 0 and 1 of two classes."""
-    words, numbers = request.source.rename, set(request.source.rename.values())
+    words = request.source.rename
+    numbers = set(words.values())
     if not words or request.labels or any(map(plain_number, words)) or not all(map(plain_number, numbers)):
         return False
     return request.target != "label" or len(numbers) > 2 or not all(map(str.isdigit, numbers))
 
 
 def _no_label(listing: Listing, request: Request) -> Refusal:
-    others = [column for column in listing.table.columns if column not in (*BLANK, *SPELLINGS)]
-    if listing.format == "files" and (folders.choices(request) or not request.source.join):
-        return folders.no_labels(request)
+    if listing.format == "files":
+        folders = Folders(request)
+        if folders.choices() or not request.source.join:
+            return folders.no_labels()
+    others = [column for column in listing.own_columns if column not in SPELLINGS]
     if listing.format == "kaldi" and not others:
         return Refusal(f"{request.folder} needs a file of labels beside wav.scp, such as utt2emo or utt2label.")
-    values = {listing.as_typed(column): set(listing.table[column].str.strip()) - {""} for column in others}
+    values = {listing.as_typed(column): set(listing[column].str.strip()) - {""} for column in others}
     ratings = [column for column, cells in values.items() if cells and all(map(plain_number, cells))]
-    ratings += [column for column in ("arousal", "valence", "dominance") if column in listing.table]
+    ratings += [column for column in ("arousal", "valence", "dominance") if column in listing]
     spelled = [column for column in values if role_of(column) == "label"]
     possible = [column for column in values if column not in ratings and 1 < len(values[column]) <= MOST_LABELS]
     choices = [
-        column_choice("label", column, values[column], request.source.columns, likely=mostly(values[column], FEELINGS))
+        column_choice("label", column, values[column], request.chosen, likely=mostly(values[column], FEELINGS))
         for column in dict.fromkeys(spelled + possible)
     ]
     if len(spelled) > 1:

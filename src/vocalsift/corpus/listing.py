@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, NamedTuple, Self
 
@@ -51,38 +51,43 @@ class Listing:
     other_labels: dict[str, int] = field(default_factory=dict)  # how many recordings of each were left out
     formats: dict[str, str] = field(default_factory=dict)  # of each corpus, where it pools several
     companion: "Listing | None" = None  # read with this one, and never pooled with it
+    name: str = ""  # of a companion, as its notes call it
 
     @classmethod
-    def of(cls, format: str, rows: Any) -> Self:
+    def of(cls, format: str, rows: Any, **facts: Any) -> Self:
         """Return a listing of `rows`, which have some of the columns of `BLANK`."""
-        table = pd.DataFrame(rows, dtype=object).reset_index(drop=True)
-        for column, blank in BLANK.items():
-            if column not in table:
-                table[column] = pd.Series([blank] * len(table), dtype=object)
-        return cls(table[list(BLANK)].astype({"start": float, "end": float}), format)
+        given = pd.DataFrame(rows, dtype=object).reset_index(drop=True)
+        table = pd.DataFrame({name: given.get(name, BLANK[name]) for name in BLANK}, given.index, dtype=object)
+        return cls(table.astype({"start": float, "end": float}), format, **facts)
 
     # What it holds
 
     @property
     def paths(self) -> list[str]:
         beside = self.companion.paths if self.companion else []
-        return list(dict.fromkeys([*self.table["path"], *beside]))
+        return list(dict.fromkeys([*self["path"], *beside]))
+
+    @property
+    def own_columns(self) -> list[str]:
+        return [column for column in self.table if column not in BLANK]
 
     @property
     def searched(self) -> set[str]:
         """The names of the corpora whose folders were searched for audio."""
-        return set(self.table["corpus"][self.table[ROW] == ""])
+        return set(self["corpus"][self[ROW] == ""])
 
     @property
     def digest(self) -> str:
-        facts = [getattr(self, own.name) for own in fields(self) if own.name not in ("table", "companion")]
-        beside = self.companion.digest if self.companion else None
-        return digest(repr(facts), [(name, values.tolist()) for name, values in self.table.items()], beside)
+        facts = vars(self) | {
+            "table": self.table.to_dict("list"),
+            "companion": self.companion and self.companion.digest,
+        }
+        return digest(repr(facts))
 
     @property
     def present(self) -> set[str]:
         """The labels that some row has."""
-        return set() if self.numeric else set(self.table[self.target])
+        return set() if self.numeric else set(self[self.target])
 
     def column(self, name: str) -> pd.Series:
         """Return a column, or empty text if there is none."""
@@ -94,10 +99,10 @@ class Listing:
 
     def meant_by(self, name: str, setting: str) -> str:
         """Return the column that a setting means, by its name now or as it was typed."""
-        columns = [column for column in self.table.columns if column not in BLANK]
+        columns = self.own_columns
         as_typed = self.typed.get(find_column(name, self.typed) or "")
         for candidate in (name, as_typed, find_column(name, columns), role_of(name)):
-            if candidate and candidate in columns:
+            if candidate in columns:
                 return candidate
         raise no_such_column(setting, name, columns)
 
@@ -220,20 +225,20 @@ class Listing:
 
 
 def stacked(parts: Sequence[Listing]) -> Listing:
-    """Return the rows and findings of all `parts`, with the format and the target of the first."""
-    columns = dict.fromkeys(column for part in parts for column in part.table.columns)
-    tables = [part.assigning(**{name: "" for name in columns if name not in part.table}).table for part in parts]
-    return replace(
-        parts[0],
-        table=pd.concat(tables, ignore_index=True)[list(columns)],
-        typed={typed: name for part in parts for typed, name in part.typed.items()},
-        spellings={label: typed for part in parts for label, typed in part.spellings.items()},
-        sources=[source for part in parts for source in part.sources],
-        notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
-        warnings=[warning for part in parts for warning in part.warnings],
-        skipped=[skip for part in parts for skip in part.skipped],
-        problems=[problem for part in parts for problem in part.problems],
-    )
+    """Return the first of `parts`, with the rows and findings of the others added to it."""
+    columns = dict.fromkeys(column for part in parts for column in part.table)
+    tables = [pd.DataFrame({column: part[column] for column in columns}) for part in parts]
+    whole, *others = parts
+    whole.table = pd.concat(tables, ignore_index=True)
+    for part in others:
+        whole.typed |= part.typed
+        whole.spellings |= part.spellings
+        whole.sources += part.sources
+        whole.warnings += part.warnings
+        whole.skipped += part.skipped
+        whole.problems += part.problems
+        whole.note(*part.notes)
+    return whole
 
 
 def title(file: str, start: float, end: float) -> str:

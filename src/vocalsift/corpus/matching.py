@@ -1,7 +1,7 @@
 """The one way to tell which recording a table, or another file's name, means."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from vocalsift.corpus.recordings import bare, composed, tidy_file
@@ -19,7 +19,7 @@ def namesakes(files: Iterable[str], candidates: Iterable[str], *, loose: bool = 
     """
     by_whole, by_ending = defaultdict(list), defaultdict(list)
     for candidate in dict.fromkeys(candidates):
-        endings = list(_endings(candidate))
+        endings = _endings(candidate)
         by_whole[endings[0]].append(candidate)
         for ending in endings:
             by_ending[ending].append(candidate)
@@ -57,7 +57,7 @@ def matching_rows(recordings: "pd.DataFrame", rows: "pd.DataFrame", *, loose: bo
     return found
 
 
-def _endings(path: str) -> Iterator[str]:
-    """Yield `a/b/c`, `b/c` and `c` for `a/b/c.wav`."""
+def _endings(path: str) -> list[str]:
+    """Return `a/b/c`, `b/c` and `c` for `a/b/c.wav`."""
     parts = bare(composed(tidy_file(path))).split("/")
-    return ("/".join(parts[first:]) for first in range(len(parts)))
+    return ["/".join(parts[first:]) for first in range(len(parts))]

@@ -1,13 +1,13 @@
-"""What is wrong with a corpus, told once for each cause, and what is unclear, with the lines that would settle it."""
+"""Errors in a corpus, reported once for each cause, and ambiguities, with the settings that would resolve them."""
 
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import yaml
 
 from vocalsift.base.errors import Refusal, bulleted
-from vocalsift.settings.corpus import Source
 
 MOST_EXAMPLES = 5
 MOST_CHOICES = 8
@@ -45,22 +45,22 @@ def _line(cause: str, places: list[str]) -> str:
     return f"{places[0]}: {cause}." if places[0] else f"{cause}."
 
 
-@dataclass(frozen=True)
-class Choice:
-    settings: Source
+class Choice(NamedTuple):
+    settings: dict[str, Any]  # under `corpus:`
     outcome: str = ""  # what it would give
     likely: bool = False  # whether `init` may write it, naming its doubt
 
     @property
     def line(self) -> str:
-        settings = self.settings.model_dump(exclude_unset=True)
-        flow = yaml.safe_dump(settings, default_flow_style=True, sort_keys=False, allow_unicode=True, width=math.inf)
+        flow = yaml.safe_dump(
+            self.settings, default_flow_style=True, sort_keys=False, allow_unicode=True, width=math.inf
+        )
         setting = flow.strip()[1:-1]  # without the outer braces
         return f"{setting}   # {self.outcome}" if self.outcome else setting
 
 
 class Unsure(Refusal):
-    """The refusal to guess."""
+    """The input is ambiguous. Each of the `choices` is a setting that would resolve that."""
 
     def __init__(self, doubt: str, choices: Sequence[Choice] = (), section: str = "corpus") -> None:
         self.doubt = doubt

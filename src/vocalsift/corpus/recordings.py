@@ -1,11 +1,14 @@
-"""Recordings' names, and the walk through a folder of them."""
+"""Recordings' names, and the walk through a folder of them.
+
+Paths are plain strings here, since a Path for each of many thousand recordings costs more than all the rest.
+"""
 
 import os
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path, PurePath
 
-from vocalsift.audio.suffixes import RECORDING_SUFFIXES
+from vocalsift.audio.suffixes import LOSSLESS_SUFFIXES, RECORDING_SUFFIXES
 
 
 def audio_files(folder: Path) -> list[PurePath]:
@@ -18,12 +21,28 @@ def all_files(folder: Path) -> list[str]:
     return sorted(_walk(str(folder), "", ()))
 
 
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def stem_of(path: str) -> str:
+    return bare(name_of(path))
+
+
 def suffix_of(name: str) -> str:
     return name[name.rfind(".") :].lower()
 
 
 def is_recording(name: str) -> bool:
     return suffix_of(name) in RECORDING_SUFFIXES
+
+
+def is_lossless(name: str) -> bool:
+    return suffix_of(name) in LOSSLESS_SUFFIXES
 
 
 def bare(name: str) -> str:

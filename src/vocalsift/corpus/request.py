@@ -1,15 +1,29 @@
 """What a reader is asked: a corpus's place and settings, and the files that lie there."""
 
 import fnmatch
-from dataclasses import dataclass
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
 
 from vocalsift.base.errors import Refusal
 from vocalsift.corpus.listing import Listing
-from vocalsift.corpus.recordings import all_files, bare, is_recording, printable, tidy_file
+from vocalsift.corpus.recordings import all_files, bare, is_recording, printable, stem_of, tidy_file
 from vocalsift.settings.corpus import Source
+
+
+def corpus_path(source: Source) -> Path:
+    if source.path is None:
+        raise Refusal("It has no path. Give its folder or table.")
+    path = Path(source.path).expanduser().absolute()
+    if not path.exists():
+        raise Refusal(
+            f"The corpus {source.path} does not exist. "
+            "corpus.path takes a folder or a table, relative to where you run."
+        )
+    # A table may be a link into a cache, as Hugging Face's are. Its files lie beside the link.
+    return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
 
 
 @dataclass
@@ -17,26 +31,15 @@ class Request:
     path: Path  # a folder or a table
     source: Source
     target: str
-    labels: list[str] | None = None  # those to keep
+    labels: Sequence[str] = ()  # those to keep
     among_several: bool = False
 
-    @classmethod
-    def of(cls, source: Source, target: str, labels: list[str] | None = None, among_several: bool = False) -> Self:
-        if source.path is None:
-            raise Refusal("It has no path. Give its folder or table.")
-        path = Path(source.path).expanduser().absolute()
-        if not path.exists():
-            raise Refusal(
-                f"The corpus {source.path} does not exist. "
-                "corpus.path takes a folder or a table, relative to where you run."
-            )
-        # A table may be a link into a cache, as Hugging Face's are. Its files lie beside the link.
-        path = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
-        return cls(path, source, target, labels, among_several)
-
-    @cached_property
-    def folder(self) -> Path:
-        return self.path if self.path.is_dir() else self.path.parent
+    def __post_init__(self) -> None:
+        self.is_folder = self.path.is_dir()
+        self.folder = self.path if self.is_folder else self.path.parent
+        self.chosen = self.source.columns  # the column for each role, where the settings name one
+        turns = self.source.turns or []
+        self.turns = [turns] if isinstance(turns, str) else turns
 
     @cached_property
     def files(self) -> list[str]:
@@ -44,24 +47,31 @@ class Request:
         return all_files(self.folder)
 
     @cached_property
+    def all_recordings(self) -> list[str]:
+        return list(filter(is_recording, self.files))
+
+    @cached_property
     def recordings(self) -> list[str]:
-        """Those of `files` that are recordings, and not excluded."""
-        return [file for file in self.files if is_recording(file) and not self.excludes(file)]
+        """The recordings that `corpus.exclude` does not leave out."""
+        return [file for file in self.all_recordings if not self.excludes(file)]
 
     @cached_property
     def audio(self) -> list[Path]:
         """The folders that `corpus.audio` may mean."""
         return self.resolve("corpus.audio", self.source.audio) if self.source.audio else []
 
-    @property
-    def turns(self) -> list[str]:
-        turns = self.source.turns or []
-        return [turns] if isinstance(turns, str) else turns
-
     @cached_property
     def media(self) -> "Request":
         """The same request for the folder that holds the recordings."""
-        return Request(self.audio[0], self.source, self.target) if self.audio else self
+        return replace(self, path=self.audio[0]) if self.audio else self
+
+    def matching(self, pattern: re.Pattern[str]) -> list[str]:
+        """Return the files of the corpus that fit `pattern`. A corpus that is given as one file has no others."""
+        files = self.files if self.is_folder else [self.path.name]
+        return [file for file in filter(pattern.fullmatch, files) if not self.excludes(file)]
+
+    def lacking(self, what: str) -> Refusal:
+        return Refusal(f"The format {self.source.format} needs {what}, which {self.path} lacks.")
 
     def listing(self, format: str, files: list[str] | None = None) -> Listing:
         """Return a row for each of `files` in the folder, or by default for each recording."""
@@ -71,10 +81,9 @@ class Request:
     def resolve(self, setting: str, name: str) -> list[Path]:
         """Return what exists of that `name` in the corpus's folder, and then in the working folder."""
         given = Path(name).expanduser()
-        found = [path.absolute() for path in (self.folder / given, given) if path.exists()]
-        if not found:
-            raise Refusal(f"{setting}: there is no {name} in {self.folder}, nor where you run.")
-        return found
+        if found := [path.absolute() for path in (self.folder / given, given) if path.exists()]:
+            return found
+        raise Refusal(f"{setting}: there is no {name} in {self.folder}, nor where you run.")
 
     def excludes(self, file: str) -> bool:
         return any(excluded_by(glob, file) for glob in self.source.exclude)
@@ -84,5 +93,5 @@ def excluded_by(glob: str, file: str) -> bool:
     """Whether `glob` is or matches the file, with or without its folders and suffix, or a folder above it."""
     glob, parts = tidy_file(glob).rstrip("/"), file.split("/")
     above = ["/".join(parts[:depth]) for depth in range(2, len(parts))]
-    names = {file, bare(file), bare(parts[-1]), *parts, *above}
+    names = {file, bare(file), stem_of(file), *parts, *above}
     return glob in names or bool(fnmatch.filter(names, glob))

@@ -93,7 +93,7 @@ class Corpus:
     def digest(self) -> str:
         """A digest of every utterance's samples, target, speaker and text, in order, but not of the file names."""
         columns = ["id", "origin", self.target, "corpus", "speaker", "text", "take"]
-        companion = self.companion.digest if self.companion else None
+        companion = self.companion and self.companion.digest
         return digest(self.labels, [self.table[column].tolist() for column in columns], companion)
 
     @cached_property
@@ -137,7 +137,5 @@ class Corpus:
         table = pd.read_parquet(path, use_threads=False)
         (n_rows, facts), *beside = json.loads(table.attrs.pop("corpora"))
         table["path"] = pd.Series(list(map(os.fsdecode, table["path"])), dtype=object)
-        if not beside:
-            return cls(table, **facts)
-        companion = cls(table.iloc[n_rows:].reset_index(drop=True), **beside[0][1])
-        return cls(table.iloc[:n_rows].copy(), **facts, companion=companion)
+        companion = cls(table[n_rows:].reset_index(drop=True), **beside[0][1]) if beside else None
+        return cls(table[:n_rows].copy(), **facts, companion=companion)

@@ -2,14 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Container
+from collections.abc import Container, Iterable
 
 
-def _by_spelling(spellings: dict[str, str]) -> dict[str, str]:
+def by_spelling(spellings: dict[str, str]) -> dict[str, str]:
+    """Return each name under itself, and under each of its other spellings."""
     return {spelling: name for name, others in spellings.items() for spelling in [name, *others.split()]}
 
 
-SYNONYMS = _by_spelling(
+SYNONYMS = by_spelling(
     {
         "angry": "anger ang",
         "bored": "boredom",
@@ -26,7 +27,7 @@ SYNONYMS = _by_spelling(
     }
 )
 # These are recognised as emotions or speaking styles, though some are too far apart to be merged.
-EMOTIONS = SYNONYMS | _by_spelling({"fearful": "anxiety anxious", "loud": "", "lombard": ""})
+EMOTIONS = SYNONYMS | by_spelling({"fearful": "anxiety anxious", "loud": "", "lombard": ""})
 # The rest of these could also name the stages of an experiment.
 FEELINGS = frozenset(
     {
@@ -35,21 +36,26 @@ FEELINGS = frozenset(
         *("non-stress", "non_stress", "relaxed", "positive", "negative", "amused", "sleepy", "tired"),
     }
 )
-SPLITS = _by_spelling(
+SPLITS = by_spelling(
     {
         "train": "training trn",
         "dev": "devel develop development val valid validation",
         "test": "testing tst eval evaluation",
     }
 )
-SEXES = _by_spelling({"female": "f females woman women", "male": "m males man men"})
+SEXES = by_spelling({"female": "f females woman women", "male": "m males man men"})
 # As in #N/A, #NULL!, #WERT! and #¿NOMBRE?: spreadsheets translate them.
 _SPREADSHEET_ERROR = re.compile(r"#(\S+[!?]|[^\W\d]/[^\W\d]|nv)|err:\d{3}", re.IGNORECASE)
 # What programs and people write for a value that they lack, in lower case.
 _MISSING = {"", "na", "n/a", "<na>", "nan", "nat", "null", "none", "missing", "-", ".", "?", "--undefined--"}
 # Where no label is neutral, the first of these is the one that the others are compared with.
 REFERENCES = ("baseline", "rest", "control")
-_SIDES = _by_spelling({"1": "l left a", "2": "r right b"})
+_SIDES = by_spelling({"1": "l left a", "2": "r right b"})
+
+
+def usual_label(label: str) -> str:
+    """Return `happy` for `joy`, and any label without a synonym as it is."""
+    return SYNONYMS.get(label, label)
 
 
 def is_spreadsheet_error(text: str) -> bool:
@@ -78,7 +84,7 @@ def split_within(name: str) -> str | None:
     return splits.pop() if len(splits) == 1 else None
 
 
-def mostly(names: set[str], known: Container[str]) -> bool:
+def mostly(names: Iterable[str], known: Container[str]) -> bool:
     """Whether at least half of `names` are `known`, in any case."""
     tidy = {name.strip().lower() for name in names} - {""}
     return bool(tidy) and 2 * sum(name in known for name in tidy) >= len(tidy)

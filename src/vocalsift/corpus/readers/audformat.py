@@ -3,12 +3,13 @@
 The tables that hold the target say which utterances there are. The others add their columns.
 """
 
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
+import yaml
 
 from vocalsift.base.errors import Refusal
 from vocalsift.corpus.listing import PROBLEM, ROW, Listing
@@ -56,10 +57,10 @@ def recognises(request: Request) -> bool:
 
 
 def read(request: Request) -> Listing:
-    path = request.path / "db.yaml" if request.path.is_dir() else request.path
+    path = request.path / "db.yaml" if request.is_folder else request.path
     declared, speakers = _header(path)
     speech = [table for table in declared if not table.name.startswith(NOT_SPEECH)]
-    wanted = request.source.columns.get(request.target) or request.target
+    wanted = request.chosen.get(request.target) or request.target
     names = NAMES["label"] if wanted in NAMES["label"] else (wanted,)
     if request.target != "label" and not any(table.column(names) for table in speech):  # it may describe speakers
         wanted, names = "label", NAMES["label"]
@@ -85,21 +86,21 @@ def read(request: Request) -> Listing:
     listing, cells = _merged([rows[table] for table in main], more, [*players.values(), "split"])
     sources = [path, *(table.path for table in rows)]
     if players.get("speaker") in cells:
-        described = text_table(_speakers(speakers).reindex(cells[players["speaker"]])).set_axis(cells.index)
-        cells = cells.join(described.drop(columns=cells.columns, errors="ignore"))
+        about = text_table(_speakers(speakers).reindex(cells[players["speaker"]])).set_axis(cells.index)
+        cells = cells.join(about.drop(columns=cells.columns, errors="ignore"))
         sources += [speakers] if isinstance(speakers, Path) else []
-    taken = list(filter(None, request.source.columns.values()))
+    taken = list(filter(None, request.chosen.values()))
     given = {role: name for role, name in players.items() if not find_column(name, taken)}
-    listing = replace(listing, typed={name: name for name in INDEX}, sources=list(map(str, sources)))
+    listing.typed, listing.sources = {name: name for name in INDEX}, list(map(str, sources))
     if variants:
         ours, theirs = examples(table.name for table in main), examples(dict.fromkeys(t.family for t in variants))
-        listing = listing.noting(f"The {wanted} is that of {ours}. corpus.table chooses another: {theirs}.")
-    return locate(listing.with_cells(cells, given | request.source.columns), request.audio or [path.parent])
+        listing.note(f"The {wanted} is that of {ours}. corpus.table chooses another: {theirs}.")
+    listing.add_cells(cells, given | request.chosen)
+    return locate(listing, request.audio or [path.parent])
 
 
 def _header(path: Path) -> tuple[list[Declared], Any]:
     """Return the tables, and the labels of the scheme `speaker` or the file that holds them."""
-    import yaml
 
     def file(table: str) -> Path:
         stem = f"{path.stem}.{table}".replace("/", "_").replace("\0", "")
@@ -139,8 +140,8 @@ def _named_apart(
     for table in tables:
         sheet, family = read_sheet(table.path), table.family
         sheet.require_sound()
-        times = {"start": "start", "end": "end"} if "end" in sheet.cells else {"start": None}
-        places, cells = cuts(sheet, {"file": "file", **times})
+        sheet.chosen = {name: name for name in INDEX} if "end" in sheet.cells else {"file": "file", "start": None}
+        places, cells = cuts(sheet)
         names = {name: name if families.setdefault(name, family) == family else f"{family}.{name}" for name in cells}
         for role, spellings in roles.items():
             if (column := table.column(spellings)) and column in names:
@@ -162,13 +163,13 @@ def _merged(main: list[pd.DataFrame], more: list[pd.DataFrame], vital: list[str]
     listing = Listing.of("audformat", utterances)
     for column in statements.columns.intersection(vital):
         is_disputed = by_utterance[column].nunique() > 1
-        listing = listing.faulting(is_disputed, f"tables disagree on the {column}", "Choose one with corpus.table.")
+        listing.fault(is_disputed, f"tables disagree on the {column}", "Choose one with corpus.table.")
     return listing, text_table(by_utterance.first())
 
 
 def _values_for(utterances: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     """Return the values of the row with each utterance's own times, or else those on which overlapping rows agree."""
-    whole = {"start": 0, "end": np.inf}
+    whole = {"start": 0, "end": math.inf}
     ours = utterances[INDEX].fillna(whole)
     theirs = rows[INDEX].fillna(whole).assign(row=rows.index)
     ours["utterance"] = ours.index
@@ -185,5 +186,5 @@ def _speakers(labels: Any) -> pd.DataFrame:
         cells = read_cells(labels)
         level = "speaker" if "speaker" in cells else cells.columns[0]
         return cells.drop_duplicates(level).set_index(level)
-    described = {name: own for name, own in labels.items() if isinstance(own, dict)} if isinstance(labels, dict) else {}
-    return text_table(list(described.values()), index=list(described)).map(str)
+    known = {name: own for name, own in labels.items() if isinstance(own, dict)} if isinstance(labels, dict) else {}
+    return text_table(list(known.values()), index=list(known)).map(str)

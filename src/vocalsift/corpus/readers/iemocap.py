@@ -1,14 +1,12 @@
 """IEMOCAP: `dialog/EmoEvaluation/*.txt` labels and rates the cut turns in `sentences/wav`."""
 
 import re
-from dataclasses import replace
 
-from vocalsift.base.errors import Refusal
 from vocalsift.corpus.listing import ROW, Listing
 from vocalsift.corpus.problems import Problem
-from vocalsift.corpus.recordings import bare, is_recording
+from vocalsift.corpus.recordings import name_of, stem_of
 from vocalsift.corpus.request import Request
-from vocalsift.corpus.tables.cells import read_text
+from vocalsift.corpus.tables.cells import numbered_lines, read_text
 from vocalsift.corpus.vocabulary import SEXES, SYNONYMS
 
 _EVALUATION = re.compile(r"(?:.*/)?dialog/EmoEvaluation/Ses\w+\.txt")
@@ -21,35 +19,36 @@ _ANSWER = re.compile(r"C-(?P<rater>E\d+):\s*(?P<label>[A-Za-z]+)")
 _LABELS = SYNONYMS | {"xxx": "", "oth": "other"}
 
 
-def recognises(request: Request) -> bool:
-    return request.path.is_dir() and any(map(_EVALUATION.fullmatch, request.files))
+def evaluations(request: Request) -> list[str]:
+    return list(filter(_EVALUATION.fullmatch, request.files)) if request.is_folder else []
 
 
 def read(request: Request) -> Listing:
-    if not recognises(request):
-        raise Refusal(f"The format iemocap needs Session1/dialog/EmoEvaluation, which {request.path} lacks.")
-    evaluations = [request.folder / file for file in request.files if _EVALUATION.fullmatch(file)]
+    if not (sources := evaluations(request)):
+        raise request.lacking("Session1/dialog/EmoEvaluation")
     turns, rows, cells, problems = [], [], [], []
-    for evaluation in evaluations:
-        described: dict[str, str] = {}
-        for number, line in enumerate(read_text(evaluation).split("\n"), 1):
-            place = f"{evaluation.name}, line {number}"
+    for source in sources:
+        latest: dict[str, str] = {}  # the cells of the turn that the listeners' answers belong to
+        for number, line in numbered_lines(read_text(request.folder / source)).items():
+            place = f"{name_of(source)}, line {number}"
             if answer := _ANSWER.match(line):
-                described[answer["rater"]] = _LABELS.get(answer["label"].lower(), answer["label"])
+                latest[answer["rater"]] = _LABELS.get(answer["label"].lower(), answer["label"])
             elif turn := _TURN.fullmatch(line):
                 turns.append(turn["turn"])
                 rows.append(place)
-                cells.append(described := _cells(turn))
+                cells.append(latest := _cells(turn))
             elif line.startswith("["):
-                described = {}
+                latest = {}
                 problems.append(Problem("the line lacks a turn, a label or its three ratings", place))
-    files = {bare(file.rpartition("/")[2]): file for file in request.media.files if is_recording(file)}
-    listing = request.media.listing("iemocap", [files.get(turn, turn) for turn in turns]).assigning(**{ROW: rows})
-    lacking = [turn not in files for turn in turns]
-    listing = listing.faulting(lacking, "the turn has no audio in sentences/wav", "Unpack it, or set corpus.where.")
-    listing = listing.with_cells(cells, request.source.columns)
-    raters = sorted(name for typed, name in listing.typed.items() if re.fullmatch(r"E\d+", typed))
-    return replace(listing, raters=raters, sources=list(map(str, evaluations)), problems=problems)
+    files = {stem_of(file): file for file in request.media.all_recordings}
+    listing = request.media.listing("iemocap", [files.get(turn, turn) for turn in turns])
+    listing[ROW], listing.problems = rows, problems
+    listing.sources = [f"{request.folder}/{source}" for source in sources]
+    remedy = "Unpack it, or set corpus.where."
+    listing.fault([turn not in files for turn in turns], "the turn has no audio in sentences/wav", remedy)
+    listing.add_cells(cells, request.chosen)
+    listing.raters = sorted(name for typed, name in listing.typed.items() if re.fullmatch(r"E\d+", typed))
+    return listing
 
 
 def _cells(turn: re.Match[str]) -> dict[str, str]:

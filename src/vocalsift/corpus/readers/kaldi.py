@@ -1,7 +1,6 @@
 """A Kaldi data folder: `wav.scp`, optionally `segments`, and a column for each file such as `utt2spk` or `utt2emo`."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,13 +10,13 @@ from vocalsift.corpus.locating import locate
 from vocalsift.corpus.problems import Problem
 from vocalsift.corpus.recordings import tidy_file
 from vocalsift.corpus.request import Request
-from vocalsift.corpus.tables.cells import read_text
+from vocalsift.corpus.tables.cells import numbered_lines, read_text
 from vocalsift.corpus.tables.times import TimeColumn, Times
 
 _BOOKKEEPING = ("utt2dur", "utt2num_frames", "utt2num_samples", "utt2uniq", "spk2utt")
 # A recording, a start, an end (-1 is the recording's) and perhaps a channel, counted from 0.
 _SEGMENT = re.compile(r"(?P<recording>\S+)\s+(?P<start>\S+)\s+(-1(\.0*)?|(?P<end>\S+))(\s+(?P<channel>\S+))?")
-_TIMES = Times(TimeColumn("start"), TimeColumn("end"))
+_TIMES = Times(start=TimeColumn("start"), end=TimeColumn("end"))
 
 
 class Line(NamedTuple):
@@ -53,16 +52,16 @@ def read(request: Request) -> Listing:
         keys = cells.get("speaker", [""] * len(rows)) if file.startswith("spk2") else list(rows)
         cells.setdefault(column, [lines.get(key, Line()).rest for key in keys])
         if file.startswith("utt2") and column != "speaker":
-            strays = [f"{line.place}: {name}" for name, line in lines.items() if name not in rows]
-            problems += [Problem("the utterance has no audio", place) for place in strays]
-    listing = replace(Listing.of("kaldi", list(rows.values())), sources=list(map(str, paths)), problems=problems)
+            cause = "the utterance has no audio"
+            problems += [Problem(cause, f"{line.place}: {name}") for name, line in lines.items() if name not in rows]
+    listing = Listing.of("kaldi", list(rows.values()), sources=list(map(str, paths)), problems=problems)
     # By Kaldi's convention, an utterance whose speaker is unknown is its own speaker.
     if rows and cells.get("speaker") == list(rows):
         cells["speaker"] = [""] * len(rows)
-        listing = listing.noting("In utt2spk every utterance is its own speaker, so no speaker is known.")
+        listing.note("In utt2spk every utterance is its own speaker, so no speaker is known.")
+    listing.add_cells(cells, request.chosen)
     # Recipes give paths from their own root, which is two levels above data/train.
-    homes = request.audio or [folder, *folder.parents[:2], Path.cwd()]
-    return locate(listing.with_cells(cells, request.source.columns), homes)
+    return locate(listing, request.audio or [folder, *folder.parents[:2], Path.cwd()])
 
 
 def _whole(recording: Line) -> dict[str, object]:
@@ -87,10 +86,10 @@ def _segment(line: Line, recordings: dict[str, Line]) -> dict[str, object]:
 def _lines(path: Path, problems: list[Problem]) -> dict[str, Line]:
     """Return the lines by their first word, adding to `problems` those that repeat one."""
     lines: dict[str, Line] = {}
-    for number, text in enumerate(read_text(path).split("\n"), 1):
-        if words := text.split(None, 1):
-            place = f"{path.name}, line {number}"
-            if words[0] in lines:
-                problems.append(Problem("the name is listed twice", f"{place}: {words[0]}"))
-            lines[words[0]] = Line(place, "".join(words[1:]).strip())
+    for number, text in numbered_lines(read_text(path)).items():
+        name, *rest = text.split(None, 1)
+        place = f"{path.name}, line {number}"
+        if name in lines:
+            problems.append(Problem("the name is listed twice", f"{place}: {name}"))
+        lines[name] = Line(place, "".join(rest).strip())
     return lines

@@ -2,16 +2,14 @@
 
 import re
 
-from vocalsift.audio.suffixes import LOSSLESS_SUFFIXES
 from vocalsift.base.errors import Refusal
 from vocalsift.corpus.listing import Listing
 from vocalsift.corpus.problems import Choice, Unsure, examples
 from vocalsift.corpus.readers.namings import NAMINGS
-from vocalsift.corpus.recordings import bare, printable, suffix_of
+from vocalsift.corpus.recordings import bare, folder_of, is_lossless, name_of, printable, stem_of
 from vocalsift.corpus.request import Request
 from vocalsift.corpus.tables.cells import text_table
 from vocalsift.corpus.vocabulary import EMOTIONS
-from vocalsift.settings.corpus import Source
 
 # A convention is worth a thought if it reads this share of the names. That is judged on an even sample, for speed.
 FITTING_SHARE = 0.1
@@ -38,7 +36,7 @@ def best_fit(request: Request) -> tuple[str | None, int]:
         raise Unsure(
             f"The names in {request.path} fit several conventions. Name one corpus's own folder, or choose one.",
             [
-                Choice(Source(format=name), f"{printable(path.rpartition('/')[2])} is {label or 'unused'}")
+                Choice({"format": name}, f"{printable(name_of(path))} is {label or 'unused'}")
                 for name, (path, label) in outcomes.items()
             ],
         )
@@ -54,43 +52,44 @@ def _refuse_near_misses(request: Request, best: str, fitting: set[str], others: 
         return re.sub(r"[^\W\d_]", "a", re.sub(r"\d", "0", bare(path)))
 
     forms = set(map(form, fitting)) if others else set()
-    if misses := [printable(path.rpartition("/")[2]) for path in others if form(path) in forms]:
+    if misses := [printable(name_of(path)) for path in others if form(path) in forms]:
         raise Unsure(
             f"The names in {request.path} look like those of {best}, but {examples(misses)} cannot belong to it. "
             "If this is another corpus, its codes need corpus.pattern and corpus.rename.",
-            [Choice(Source(format=best), f"the {len(fitting)} files that fit")],
+            [Choice({"format": best}, f"the {len(fitting)} files that fit")],
         )
 
 
 def read(name: str, request: Request) -> Listing:
-    parsed = {file: NAMINGS[name].parse(f"{request.folder}/{file}") for file in request.recordings}
-    fitting = {file: cells for file, cells in parsed.items() if cells}
-    unused = dict.fromkeys(parsed.keys() - fitting.keys(), f"its name does not fit the format {name}")
-    unused |= dict.fromkeys(_compressed_copies(fitting), "a compressed copy of another file")
-    unused |= {file: cells["unused"] for file, cells in fitting.items() if "unused" in cells}
-    listing = request.listing(name).skipping([file in unused for file in parsed], list(map(unused.get, parsed)))
+    listing = request.listing(name)
+    misfit = {"unused": f"its name does not fit the format {name}"}
+    parsed = {path: NAMINGS[name].parse(path) or misfit for path in listing["path"]}
+    for path in _compressed_copies(parsed):
+        parsed[path].setdefault("unused", "a compressed copy of another file")
+    reasons = [cells.get("unused") for cells in parsed.values()]
+    listing.skip(reasons, reason=reasons)
     if listing.table.empty:
         first = listing.skipped[0]
         raise Refusal(f"None of the files in {request.path} can be used. The first is {first.file}: {first.reason}.")
-    cells = text_table([cells for file, cells in fitting.items() if file not in unused])
-    if "take" in cells:
-        listing = listing.assigning(take=cells.pop("take").tolist())
+    table = text_table([cells for cells in parsed.values() if "unused" not in cells])
+    if "take" in table:
+        listing["take"] = table.pop("take").tolist()
     if request.source.channel:
-        cells = cells.drop(columns="channel", errors="ignore")
-    return listing.with_cells(cells, request.source.columns)
+        table = table.drop(columns="channel", errors="ignore")
+    listing.add_cells(table, request.chosen)
+    return listing
 
 
 def refuse_disagreement(listing: Listing) -> None:
     clashes = []
-    for file, named in zip(listing.table["file"], listing.column(listing.typed["label"]), strict=True):
-        label = EMOTIONS.get(named)
-        folder = file.rpartition("/")[0].rpartition("/")[2]
+    for file, named in zip(listing["file"], listing[listing.typed["label"]], strict=True):
+        label, folder = EMOTIONS.get(named), name_of(folder_of(file))
         if label and EMOTIONS.get(folder.strip().lower(), label) != label:
             clashes.append(f"{file}: its name says {named}")
     if clashes:
         raise Unsure(
             f"Folder and file name disagree on the label ({examples(clashes, '; ')}).",
-            [Choice(Source(format="folders"), "the folders"), Choice(Source(format=listing.format), "the names")],
+            [Choice({"format": "folders"}, "the folders"), Choice({"format": listing.format}, "the names")],
         )
 
 
@@ -98,8 +97,8 @@ def _compressed_copies(parsed: dict[str, dict[str, str]]) -> set[str]:
     """Return the files that have a lossless namesake with the same meaning, in any folder."""
 
     def take(file: str) -> tuple[str, ...]:
-        return (bare(file.rpartition("/")[2]), *parsed[file].values())
+        return (stem_of(file), *parsed[file].values())
 
-    compressed = {file for file in parsed if suffix_of(file) not in LOSSLESS_SUFFIXES}
+    compressed = {file for file in parsed if not is_lossless(file)}
     lossless = set(map(take, parsed.keys() - compressed)) if compressed else set()
     return {file for file in compressed if take(file) in lossless}

@@ -23,7 +23,7 @@ class Naming:
     codes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # for each column, what its codes mean
     capitals: tuple[str, ...] = ()  # the columns that are written in capitals
     derive: Callable[[Cells], Cells] | None = None  # more columns, or the reason why the file is `unused`
-    companions: tuple[str, ...] = ()  # tables that are joined if they are in the corpus's folder
+    tables: tuple[str, ...] = ()  # joined if they are in the corpus's folder
 
     @cached_property
     def _expression(self) -> re.Pattern[str]:
@@ -116,7 +116,7 @@ NAMINGS: dict[str, Naming] = {
         r"(?P<speaker>\d{4})_(?P<text>[a-z]{3})_(?P<label>ang|dis|fea|hap|neu|sad)_(?P<intensity>[a-z]{1,2})",
         {"label": SYNONYMS, "intensity": codes("lo:low md:medium hi:high xx:unspecified x:unspecified")},
         capitals=("text",),
-        companions=("VideoDemographics.csv",),
+        tables=("VideoDemographics.csv",),
     ),
     "tess": Naming(  # OAF_should_fear; some copies drop the F of one OAF
         r"(?P<speaker>[oy]a)f?_(?P<text>[a-z]+)_(?P<label>angry|disgust|fear|happy|neutral|ps|sad)",

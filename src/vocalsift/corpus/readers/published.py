@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from vocalsift.base.errors import Refusal
 from vocalsift.corpus.listing import Listing, stacked
 from vocalsift.corpus.locating import locate
-from vocalsift.corpus.readers import folders, table
+from vocalsift.corpus.readers import table
+from vocalsift.corpus.readers.folders import Folders
 from vocalsift.corpus.readers.namings import codes
-from vocalsift.corpus.recordings import bare, is_recording, printable
+from vocalsift.corpus.recordings import folder_of, name_of, printable, stem_of
 from vocalsift.corpus.request import Request
 from vocalsift.corpus.tables.cells import read_sheet
-from vocalsift.corpus.tables.columns import find_column, no_such_column
+from vocalsift.corpus.tables.columns import find_column
 from vocalsift.corpus.vocabulary import SYNONYMS, split_within
 
 _MSP_TABLE = re.compile(r"(labels/)?labels_con[sc]ensus\.csv", re.IGNORECASE)
@@ -28,89 +27,80 @@ _MELD_FAULTS = {
 _METADATA = re.compile(r"([^/]+/){0,2}metadata\.(csv|jsonl|parquet)")
 
 
-def _matching(request: Request, pattern: re.Pattern[str]) -> list[str]:
-    files = request.files if request.path.is_dir() else [request.path.name]
-    return [file for file in files if pattern.fullmatch(file) and not request.excludes(file)]
+def _decode(listing: Listing, typed: str, meaning: Callable[[str], str]) -> None:
+    if column := find_column(typed, listing.typed):
+        listing.change(listing.typed[column], meaning)
 
 
-def _required(request: Request, pattern: re.Pattern[str], example: str) -> list[str]:
-    if not (tables := _matching(request, pattern)):
-        raise Refusal(f"The format {request.source.format} needs {example}, which {request.path} lacks.")
-    return tables
-
-
-def _decoded(listing: Listing, typed: str, meaning: Callable[[str], str]) -> Listing:
-    column = find_column(typed, listing.typed)
-    return listing.changing(listing.typed[column], meaning) if column else listing
-
-
-def is_msp_podcast(request: Request) -> bool:
-    return bool(_matching(request, _MSP_TABLE))
+def msp_tables(request: Request) -> list[str]:
+    return request.matching(_MSP_TABLE)
 
 
 def read_msp_podcast(request: Request) -> Listing:
-    consensus = _required(request, _MSP_TABLE, "Labels/labels_consensus.csv")[-1]
-    above = (request.folder, request.folder.parent)
-    audio = next((folder / "Audios" for folder in above if (folder / "Audios").is_dir()), request.folder)
-    listing = table.read_tables("msp-podcast", request, [consensus], audio=audio)
-    return _decoded(listing, "EmoClass", lambda letter: _MSP_LABELS.get(letter.strip(), letter))
+    if not (tables := msp_tables(request)):
+        raise request.lacking("Labels/labels_consensus.csv")
+    audio = next(filter(Path.is_dir, (request.folder / "Audios", request.folder.parent / "Audios")), request.folder)
+    listing = table.read_tables(request, tables[-1:], audio=audio)
+    _decode(listing, "EmoClass", lambda letter: _MSP_LABELS.get(letter.strip(), letter))
+    return listing
 
 
-def is_meld(request: Request) -> bool:
-    return bool(_matching(request, _MELD_TABLE))
+def meld_tables(request: Request) -> list[str]:
+    """Of two copies of one table, the one nearer the root is read."""
+    deepest_first = sorted(request.matching(_MELD_TABLE), key=len, reverse=True)
+    return sorted({name_of(file): file for file in deepest_first}.values())
 
 
 def read_meld(request: Request) -> Listing:
-    """The times in its tables are places in an episode, and cut nothing."""
-    # Of two copies of one table, the one nearer the root is read.
-    deepest_first = sorted(_required(request, _MELD_TABLE, "train_sent_emo.csv"), key=len, reverse=True)
-    tables = sorted({file.rpartition("/")[2]: file for file in deepest_first}.values())
+    if not (tables := meld_tables(request)):
+        raise request.lacking("train_sent_emo.csv")
     listing = stacked([_meld_split(request.folder / file, request) for file in tables])
-    listing = _decoded(listing, "Emotion", lambda label: SYNONYMS.get(label.strip().lower(), label))
-    return replace(listing, format="meld")
+    _decode(listing, "Emotion", lambda label: SYNONYMS.get(label.strip().lower(), label))
+    return listing
 
 
 def _meld_split(path: Path, request: Request) -> Listing:
     """Unless a user has added a column of files, a row's clip is named by its numbers, in its split's folder."""
-    sheet, split, media = read_sheet(path), path.name.partition("_")[0], request.media
-    chosen = {"start": None, **request.source.columns}
+    split, media = path.name.partition("_")[0], request.media
+    # The times in its tables are places in an episode, and cut nothing.
+    sheet = read_sheet(path, chosen={"start": None, **request.chosen})
     cells = sheet.cells = sheet.cells.assign(split=split)
-    if table.file_column(sheet, chosen):
-        return locate(table.rows_of(sheet, chosen), request.audio or [path.parent, request.folder])
-    sheet.require_sound()
-    if absent := {"Dialogue_ID", "Utterance_ID", "Emotion"}.difference(cells.columns):
-        raise no_such_column(sheet.name, min(absent), cells.columns)
+    if sheet.file_column():
+        return locate(table.rows_of(sheet), request.audio or [path.parent, request.folder])
+    sheet.require_sound("Dialogue_ID", "Utterance_ID", "Emotion")
     split_of_folder = cache(lambda folder: split_within((media.folder / folder).name))
-    own = [file for file in media.files if is_recording(file) and split_of_folder(file.rpartition("/")[0]) == split]
-    clips = {bare(file.rpartition("/")[2]): printable(file) for file in own}
+    own = [file for file in media.all_recordings if split_of_folder(folder_of(file)) == split]
+    clips = {stem_of(file): printable(file) for file in own}
     names = "dia" + cells["Dialogue_ID"].str.strip() + "_utt" + cells["Utterance_ID"].str.strip()
     sheet.cells = cells.assign(file=[clips.get(name, f"{_MELD_FOLDERS[split]}/{name}.mp4") for name in names])
+    listing = locate(table.rows_of(sheet), [media.folder])
     faults = [_MELD_FAULTS.get((split, name)) for name in names]
-    return locate(table.rows_of(sheet, chosen), [media.folder]).skipping(list(map(bool, faults)), faults)
+    listing.skip(faults, reason=faults)
+    return listing
 
 
 def is_audiofolder(request: Request) -> bool:
     """Many tables are called metadata, so this asks for Hugging Face's column too."""
-    if not request.path.is_dir() or not (tables := _metadata(request)):
+    if not request.is_folder or not (tables := _metadata(request)):
         return False
-    if not table.lists_files(request, tables[0], labelled=True) and folders.read_if_sure(request):
+    if not table.lists_files(request, tables[0], labelled=True) and Folders(request).sure_level():
         return False
     return "file_name" in read_sheet(request.folder / tables[0], preview=True).cells
 
 
 def read_audiofolder(request: Request) -> Listing:
-    tables = _metadata(request) or _required(request, _METADATA, "a metadata.csv, .jsonl or .parquet")
-    listing = table.read_tables("audiofolder", request, tables, roles={"file": "file_name"})
-    splits = [split_within(file.rpartition("/")[0]) for file in listing.table["file"]]
+    if not (tables := _metadata(request) or request.matching(_METADATA)):
+        raise request.lacking("a metadata.csv, .jsonl or .parquet")
+    listing = table.read_tables(request, tables, file="file_name")
+    splits = [split_within(folder_of(file)) for file in listing["file"]]
     if all(splits) and not find_column("split", listing.typed):
-        return listing.with_cells({"split": splits}, request.source.columns)
+        listing.add_cells({"split": splits}, request.chosen)
     return listing
 
 
 def _metadata(request: Request) -> list[str]:
     """Return the table at the root, or else that of each split."""
-    tables = _matching(request, _METADATA)
-    by_folder = {file.rpartition("/")[0]: file for file in reversed(tables)}
+    by_folder = {folder_of(file): file for file in reversed(request.matching(_METADATA))}
     if "" in by_folder:
         return [by_folder[""]]
     return sorted(file for folder, file in by_folder.items() if split_within(folder))

@@ -5,7 +5,6 @@ was at hand to confirm its layout.
 """
 
 import re
-from dataclasses import replace
 
 from vocalsift.base.errors import counted
 from vocalsift.corpus.listing import Listing
@@ -44,26 +43,21 @@ def parse(path: str) -> dict[str, str] | None:
     return None
 
 
-def part_domains(listing: Listing, request: Request) -> Listing:
+def part_domains(listing: Listing, request: Request) -> None:
     """Set the actual domain beside the simulated one, or in its place if it is all there is or is asked for."""
     if listing.format != "susas":
-        return listing
-    is_actual = listing.column("domain") == "actual"
-    listing = replace(listing, table=listing.table.drop(columns="domain", errors="ignore"))
+        return
+    is_actual = listing["domain"] == "actual"
+    listing.table = listing.table.drop(columns="domain", errors="ignore")
     simulated, actual = listing.keeping(~is_actual), listing.keeping(is_actual)
-    asked = set(request.labels or ())
-    if simulated.table.empty or (asked <= actual.present and not asked <= simulated.present):
-        chosen, unused = _with_usual_labels(actual, ACTUAL_LABELS), simulated
-    else:
-        chosen, unused = _with_usual_labels(simulated, STYLES), actual
-        if not request.among_several and listing.target == "label" and actual.present >= set(ACTUAL_LABELS):
-            return replace(chosen, companion=Listing(actual.table, "susas", labels=list(ACTUAL_LABELS)))
-    if unused.table.empty:
-        return chosen
-    return chosen.noting(f"{counted(len(unused.table), 'recording')} of the other domain of SUSAS went unused.")
-
-
-def _with_usual_labels(listing: Listing, usual: tuple[str, ...]) -> Listing:
-    renamed = dict.fromkeys(listing.became.get(label, "") for label in usual)
-    labels = [label for label in renamed if label in listing.present]
-    return replace(listing, labels=labels) if len(labels) > 1 else listing
+    asked = set(request.labels)
+    only_actual = is_actual.all() or (asked <= actual.present and not asked <= simulated.present)
+    listing.keep(is_actual == only_actual)
+    usual = dict.fromkeys(listing.became.get(label, "") for label in (ACTUAL_LABELS if only_actual else STYLES))
+    if len(labels := [label for label in usual if label in listing.present]) > 1:
+        listing.labels = labels
+    may_pair = not only_actual and not request.among_several and listing.target == "label"
+    if may_pair and actual.present.issuperset(ACTUAL_LABELS):
+        listing.companion = Listing(actual.table, "susas", labels=list(ACTUAL_LABELS), name="Actual domain")
+    elif n_unused := len(is_actual) - len(listing.table):
+        listing.note(f"{counted(n_unused, 'recording')} of the other domain of SUSAS went unused.")

@@ -8,16 +8,16 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vocalsift.base.errors import Refusal
 from vocalsift.corpus.problems import Choice, Problem, Unsure, refusal
 from vocalsift.corpus.recordings import is_recording, printable
-from vocalsift.corpus.tables.columns import Roles, column_for, key, role_of
+from vocalsift.corpus.tables.columns import Roles, column_for, find_column, key, no_such_column, role_of
 from vocalsift.corpus.tables.times import Times, find_times, meaning_of
-from vocalsift.settings.corpus import Source
+from vocalsift.corpus.tables.units import Notation
 from vocalsift.settings.section import tidy_name
 
 if TYPE_CHECKING:
@@ -31,40 +31,61 @@ LARGEST_TABLE = 256 << 20
 DELIMITERS = ",;\t|"
 TITLE_ROWS = 20
 MOST_EMPTY_CELLS = 5_000_000
+_OPEN_QUOTE = "a quotation mark is left open, and swallows the rows below"
 _XLSX_FILLED_CELL = re.compile(rb'[<:]c r="([A-Z]{1,3})([0-9]{1,7})"[^>/]*>\s*<[^/]')
 _ODS_ELEMENT = re.compile(rb"<table:(?:covered-)?table(-row|-cell)?( [^>]*)?/?>")
 
 
-@dataclass
 class Sheet:
-    path: Path
-    cells: "pd.DataFrame"  # text, by the rows' numbers as a spreadsheet shows them
-    decimal_comma: bool = True  # false where commas part the cells, so that a quoted 1,250 is ambiguous
-    problems: dict[int, Problem] = field(default_factory=dict)  # of the rows that cannot be trusted
-    notes: list[str] = field(default_factory=list)
+    """A table as text. The index of `cells` holds the rows' numbers, as a spreadsheet shows them."""
 
-    @property
-    def name(self) -> str:
-        return printable(self.path.name)
+    cells: "pd.DataFrame"
+
+    def __init__(self, path: Path, chosen: Roles, expected: Iterable[str]) -> None:
+        self.path, self.name, self.chosen = path, printable(path.name), chosen
+        self.expected = {key(name) for name in (*chosen.values(), *expected) if name}  # in its header
+        self.decimal_comma = False  # true unless commas part the cells or a program wrote them
+        self.problems: dict[int, Problem] = {}  # of the rows that cannot be trusted
+        self.notes: list[str] = []
 
     def column(self, role: str) -> str | None:
-        return column_for(role, self.cells, {})
+        return column_for(role, self.cells, self.chosen)
 
-    def times(self, chosen: Roles | None = None) -> Times:
-        return find_times(list(self.cells.columns), chosen or {}, decimal_comma=self.decimal_comma)
+    def file_column(self) -> str | None:
+        """Return the column that is named for files, or else the only one that holds names of recordings."""
+        top = self.cells.head(50)
+        holding = [column for column in top if 2 * sum(map(is_recording, top[column].str.strip())) > len(top)]
+        if len(holding) == 1 and not find_column(self.chosen.get("file") or "file", top):
+            return holding[0]
+        return self.column("file")
 
-    def require_sound(self) -> None:
+    @cached_property
+    def times(self) -> Times:
+        return find_times(self.cells.columns, self.chosen, self.decimal_comma)
+
+    def notation(self) -> Notation:
+        columns = self.times.values()
+        texts = (text for column in columns for text in self.cells[column.name])
+        return Notation.of(texts, states_unit=not columns or any(column.stated_units for column in columns))
+
+    def fault(self, row: int, cause: str, remedy: str = "") -> None:
+        self.problems[row] = Problem(cause, f"{self.name}, row {row}", remedy)
+
+    def require_sound(self, *columns: str) -> None:
+        """Stop if any row cannot be trusted, or if one of `columns` is absent."""
         if self.problems:
             raise refusal(f"{self.path} cannot be used:", self.problems.values())
+        if absent := set(columns).difference(self.cells):
+            raise no_such_column(self.name, min(absent), self.cells.columns)
 
 
 def is_table(path: Path) -> bool:
     return path.suffix.lower() in TABLE_SUFFIXES
 
 
-def read_cells(path: Path, sheet: str | None = None) -> "pd.DataFrame":
+def read_cells(path: Path) -> "pd.DataFrame":
     """Return a table as text, with "" for an empty cell. The index holds the rows' numbers."""
-    table = read_sheet(Path(path), sheet)
+    table = read_sheet(Path(path))
     table.require_sound()
     return table.cells
 
@@ -78,25 +99,38 @@ def text_table(rows: Any, columns: Any = None, index: Any = None) -> "pd.DataFra
 
 
 def read_sheet(
-    path: Path, sheet: str | None = None, expected: Iterable[str | None] = (), *, preview: bool = False
+    path: Path,
+    name: str | None = None,
+    chosen: Roles | None = None,
+    expected: Iterable[str] = (),
+    *,
+    preview: bool = False,
 ) -> Sheet:
-    """Read a table, or for a `preview` at least its first rows.
+    """Read a table or the workbook's sheet of that `name`, or for a `preview` at least its first rows.
 
-    Columns that are `expected` help to tell its header from the titles above it.
+    Columns that are `chosen` for a role, or `expected`, help to tell its header from the titles above it.
     """
-    suffix = path.suffix.lower()
-    keys = {key(name) for name in expected if name}
+    sheet, suffix = Sheet(path, chosen or {}, expected), path.suffix.lower()
     if suffix in WORKBOOKS:
-        return _workbook(path, sheet, keys, preview)
-    if sheet is not None:
-        raise Refusal(f"corpus.table is {sheet!r}, but {path} is not a workbook, so it has no sheets.")
-    if suffix == ".parquet":
-        return _parquet(path)
-    text, encoding = _decoded(path)
-    table = _json(path, text) if suffix in JSON_LINES else _delimited(path, text, keys, preview)
-    if not encoding.startswith(("utf", "ascii")):
-        table.notes.append(f"{table.name} was read as {encoding}. If its letters look wrong, save it as 'CSV UTF-8'.")
-    return table
+        _read_workbook(sheet, name, preview)
+    elif name is not None:
+        raise Refusal(f"corpus.table is {name!r}, but {path} is not a workbook, so it has no sheets.")
+    elif suffix == ".parquet":
+        sheet.cells = _parquet(path)
+    else:
+        text, encoding = _decoded(path)
+        if suffix in JSON_LINES:
+            sheet.cells = _json(path, text)
+        else:
+            _read_delimited(sheet, text, preview)
+        if not encoding.startswith(("utf", "ascii")):
+            sheet.notes = [f"{sheet.name} was read as {encoding}. If its letters look wrong, save it as 'CSV UTF-8'."]
+    return sheet
+
+
+def numbered_lines(text: str) -> dict[int, str]:
+    """Return the lines that are not blank, by their numbers."""
+    return {number: line for number, line in enumerate(text.split("\n"), 1) if line.strip()}
 
 
 def read_text(path: Path) -> str:
@@ -125,36 +159,30 @@ def _bytes(path: Path) -> bytes:
         raise Refusal(f"{path} cannot be read: {error.strerror}.") from None
 
 
-def _delimited(path: Path, text: str, expected: set[str], preview: bool) -> Sheet:
+def _read_delimited(sheet: Sheet, text: str, preview: bool) -> None:
+    def records_in(lines: Iterable[str], delimiter: str) -> list[list[str]]:
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        try:
+            return list(reader)
+        except csv.Error as error:
+            raise Refusal(f"{sheet.path}, line {reader.line_num}: {error}. Is a quotation mark left open?") from None
+
     top = [f"{line[:100_000]}\n" for line in text.split("\n", TITLE_ROWS)[:TITLE_ROWS]]
-    delimiter = max(
-        DELIMITERS, key=lambda candidate: _find_header(_records(path, top, candidate)[:TITLE_ROWS], expected)
-    )
+    delimiter = max(DELIMITERS, key=lambda candidate: _find_header(sheet, records_in(top, candidate)))
     if preview:
-        return _from_grid(path, _records(path, top, delimiter), expected)
+        return _read_grid(sheet, records_in(top, delimiter))
     # An open quotation mark swallows the empty line that is added here.
-    *records, last = _records(path, io.StringIO(text + "\n\n"), delimiter)
+    *records, last = records_in(io.StringIO(text + "\n\n"), delimiter)
     if last:
-        raise Refusal(f"{path}, row {len(records) + 1}: a quotation mark is left open, and swallows the rows below.")
-    table = _from_grid(path, records, expected)
-    table.decimal_comma = delimiter != ","
-    width = len(table.cells.columns)
-    for number in table.cells.index if '"' in text else ():
+        raise Refusal(f"{sheet.path}, row {len(records) + 1}: {_OPEN_QUOTE}.")
+    _read_grid(sheet, records)
+    sheet.decimal_comma = delimiter != ","
+    numbers, width = sheet.cells.index, len(sheet.cells.columns)
+    for number in numbers if '"' in text else ():
         if _swallows_rows(delimiter.join(records[number - 1]), delimiter, width):
-            cause = "a quotation mark is left open, and swallows the rows below"
-            table.problems[number] = Problem(cause, f"{table.name}, row {number}")
-    if len(records) in table.cells.index and len(records[-1]) < width:
-        cause = "the table ends within this row, so it may have been cut short"
-        table.problems.setdefault(len(records), Problem(cause, f"{table.name}, row {len(records)}"))
-    return table
-
-
-def _records(path: Path, lines: Iterable[str], delimiter: str) -> list[list[str]]:
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    try:
-        return list(reader)
-    except csv.Error as error:
-        raise Refusal(f"{path}, line {reader.line_num}: {error}. Is a quotation mark left open?") from None
+            sheet.fault(number, _OPEN_QUOTE)
+    if len(records) in numbers.difference(list(sheet.problems)) and len(records[-1]) < width:
+        sheet.fault(len(records), "the table ends within this row, so it may have been cut short")
 
 
 def _swallows_rows(record: str, delimiter: str, width: int) -> bool:
@@ -174,13 +202,13 @@ class _Header(NamedTuple):
     earliness: int = 0  # minus its index
 
 
-def _find_header(top: list[list[str]], expected: set[str]) -> _Header:
+def _find_header(sheet: Sheet, grid: list[list[str]]) -> _Header:
     best = _Header()
-    for index, cells in enumerate(top):
-        names = [cell.strip() for cell in cells if cell.strip()]
+    for index, cells in enumerate(grid[:TITLE_ROWS]):
+        names = list(filter(None, map(str.strip, cells)))
         if len(names) > 1 and any(map(is_recording, names)):
             break
-        known = {key(name) for name in names if role_of(name) or meaning_of(name) or key(name) in expected}
+        known = {key(name) for name in names if role_of(name) or meaning_of(name) or key(name) in sheet.expected}
         # A title fills fewer cells than a header. A header may leave one empty, above the rows' numbers.
         wider = len(names) > (best.filled + 1 if best.filled > 1 else best.filled)
         if len(known) > best.known or (len(known) == best.known and wider):
@@ -188,26 +216,25 @@ def _find_header(top: list[list[str]], expected: set[str]) -> _Header:
     return best
 
 
-def _from_grid(path: Path, grid: list[list[str]], expected: set[str]) -> Sheet:
-    found = _find_header(grid[:TITLE_ROWS], expected)
+def _read_grid(sheet: Sheet, grid: list[list[str]]) -> None:
+    found = _find_header(sheet, grid)
     if not found.filled:
-        raise Refusal(f"{path} needs a header: a first row with the names of its columns, such as file and label.")
-    first = 1 - found.earliness
-    header = grid[first - 1]
-    width = max(index for index, name in enumerate(header) if name.strip()) + 1
+        raise Refusal(
+            f"{sheet.path} needs a header: a first row with the names of its columns, such as file and label."
+        )
+    header, *below = grid[-found.earliness :]
+    width = max(index for index, name in enumerate(header, 1) if name.strip())
     rows: dict[int, list[str]] = {}
-    problems = {}
-    for number, cells in enumerate(grid[first:], first + 1):
+    for number, cells in enumerate(below, 2 - found.earliness):
         if not "".join(cells).strip() or cells == header or (not rows and _continues_header(cells, header)):
             continue
         rows[number] = cells[:width] + [""] * (width - len(cells))
         if "".join(cells[width:]).strip():
             remedy = "Name every column, and quote any text that holds the delimiter."
-            place = f"{printable(path.name)}, row {number}"
-            problems[number] = Problem("the row has more cells than the header", place, remedy)
+            sheet.fault(number, "the row has more cells than the header", remedy)
     table = text_table(list(rows.values()), _distinct(header[:width]), list(rows))
-    used = [bool(name.strip() or "".join(table[column]).strip()) for column, name in zip(table, header, strict=False)]
-    return Sheet(path, table.loc[:, used], problems=problems)
+    used = [column for column, name in zip(table, header, strict=False) if (name + "".join(table[column])).strip()]
+    sheet.cells = table[used]
 
 
 def _continues_header(cells: list[str], header: list[str]) -> bool:
@@ -226,30 +253,29 @@ def _distinct(names: Iterable[str]) -> list[str]:
     return list(distinct)
 
 
-def _workbook(path: Path, sheet: str | None, expected: set[str], preview: bool) -> Sheet:
+def _read_workbook(sheet: Sheet, wanted: str | None, preview: bool) -> None:
     from python_calamine import CalamineError, CalamineWorkbook
 
+    path, suffix = sheet.path, sheet.path.suffix.lower()
     try:
         content = _bytes(path)
-        if path.suffix.lower() != ".xls":  # whose sheets are small
+        if suffix != ".xls":  # whose sheets are small
             _refuse_far_cells(path, content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        names = book.sheet_names
-        if sheet is not None and sheet not in names:
-            raise Refusal(f"{path} has no sheet {sheet!r}, only {', '.join(names)}.")
-        merges = path.suffix.lower() != ".ods"  # the library cannot tell those of that format
-        grids = {name: _grid(book, name, merges) for name in (names if sheet is None else [sheet])}
+        if wanted not in (None, *book.sheet_names):
+            raise Refusal(f"{path} has no sheet {wanted!r}, only {', '.join(book.sheet_names)}.")
+        merges = suffix != ".ods"  # the library cannot tell those of that format
+        grids = {name: _grid(book, name, merges) for name in book.sheet_names if wanted in (None, name)}
     except (CalamineError, OSError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, UnicodeError) as error:
         raise Refusal(f"{path} is not a workbook that can be read ({error}). Save it again.") from None
-    filled = [name for name, grid in grids.items() if any(map(any, grid))]
-    with_files = [name for name in filled if _names_files(grids[name])]
-    candidates = with_files or filled
+    filled = [name for name in grids if any(map(any, grids[name]))]
+    candidates = [name for name in filled if _names_files(grids[name])] or filled
     if len(candidates) > 1 and not preview:
-        raise Unsure(f"{path} has several sheets.", [Choice(Source(table=name)) for name in candidates])
-    table = _from_grid(path, grids[candidates[0]] if candidates else [], expected)
+        raise Unsure(f"{path} has several sheets.", [Choice({"table": name}) for name in candidates])
+    _read_grid(sheet, grids[candidates[0]] if candidates else [])
+    sheet.decimal_comma = True
     if len(filled) > 1:
-        table.notes.append(f"Of the sheets of {table.name}, {candidates[0]!r} was read. corpus.table chooses another.")
-    return table
+        sheet.notes = [f"Of the sheets of {sheet.name}, {candidates[0]!r} was read. corpus.table chooses another."]
 
 
 def _refuse_far_cells(path: Path, content: bytes) -> None:
@@ -299,29 +325,28 @@ def _names_files(grid: list[list[str]]) -> bool:
     return any(role_of(cell) == "file" or is_recording(cell) for row in grid[:TITLE_ROWS] for cell in row)
 
 
-def _json(path: Path, text: str) -> Sheet:
+def _json(path: Path, text: str) -> "pd.DataFrame":
     """Numbers are kept as they were typed."""
     as_typed = json.JSONDecoder(parse_float=str, parse_int=str)
-    records: dict[int, object] = {}
+    records: dict[int, Any] = {}
     number = 1
     try:
         if text.lstrip().startswith("["):
             records = dict(enumerate(as_typed.decode(text), 1))
         else:
-            for number, line in enumerate(text.split("\n"), 1):
-                if line.strip():
-                    records[number] = as_typed.decode(line)
+            for number, line in numbered_lines(text).items():
+                records[number] = as_typed.decode(line)
     except (json.JSONDecodeError, RecursionError) as error:
         raise Refusal(f"{path}, row {number} is not JSON ({error}). Each line should hold one object.") from None
-    objects = {number: record for number, record in records.items() if isinstance(record, dict)}
-    if odd := records.keys() - objects.keys():
-        raise Refusal(f'{path}, row {min(odd)} is not an object, such as {{"file": "x.wav", "label": "sad"}}.')
-    keys = list(dict.fromkeys(name for record in objects.values() for name in record))
-    rows = [[_as_text(record.get(name)) for name in keys] for record in objects.values()]
-    return Sheet(path, text_table(rows, _distinct(map(_as_text, keys)), list(objects)), decimal_comma=False)
+    for number, record in records.items():
+        if not isinstance(record, dict):
+            raise Refusal(f'{path}, row {number} is not an object, such as {{"file": "x.wav", "label": "sad"}}.')
+    keys = dict.fromkeys(name for record in records.values() for name in record)
+    rows = [[_as_text(record.get(name)) for name in keys] for record in records.values()]
+    return text_table(rows, _distinct(map(_as_text, keys)), list(records))
 
 
-def _parquet(path: Path) -> Sheet:
+def _parquet(path: Path) -> "pd.DataFrame":
     import pyarrow
     import pyarrow.parquet
 
@@ -330,7 +355,7 @@ def _parquet(path: Path) -> Sheet:
             return [None if text == "nan" else text for text in column.cast(pyarrow.string()).to_pylist()]
         if pyarrow.types.is_duration(column.type):
             column = column.cast(pyarrow.duration("us"), safe=False)
-        return list(column.to_pylist())
+        return column.to_pylist()
 
     try:
         table = pyarrow.parquet.ParquetFile(io.BytesIO(_bytes(path))).read(use_threads=False)
@@ -338,8 +363,7 @@ def _parquet(path: Path) -> Sheet:
         columns = _distinct(table.column_names)
     except (pyarrow.ArrowException, OSError, UnicodeDecodeError, OverflowError) as error:
         raise Refusal(f"{path} is not a parquet table that can be read ({error}).") from None
-    cells = text_table(dict(zip(columns, values, strict=True)), index=range(1, len(table) + 1))
-    return Sheet(path, cells, decimal_comma=False)
+    return text_table(dict(zip(columns, values, strict=True)), index=range(1, len(table) + 1))
 
 
 def _as_text(value: object) -> str:

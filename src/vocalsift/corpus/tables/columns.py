@@ -2,15 +2,13 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Mapping
-from itertools import product
+from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from vocalsift.base.columns import free_name
 from vocalsift.base.errors import Refusal
 from vocalsift.corpus.problems import Choice, Unsure, examples
 from vocalsift.corpus.vocabulary import channel_of, split_of
-from vocalsift.settings.corpus import Source
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -18,8 +16,8 @@ if TYPE_CHECKING:
 Roles = Mapping[str, str | None]  # for each role, the column that plays it; None says that none does
 
 
-def _spelled(stems: str, endings: str = "") -> tuple[str, ...]:
-    return tuple(stem + ending for stem, ending in product(stems.split(), ["", *endings.split()]))
+def _spelled(stems: str, endings: str = "") -> list[str]:
+    return [stem + ending for stem in stems.split() for ending in ["", *endings.split()]]
 
 
 SPELLINGS = {
@@ -45,6 +43,7 @@ _PEOPLE = _spelled(
 PHASES = ("phase", "condition", "cond", "task", "stage", "period", "state")
 GROUPS = ("group", "arm", "treatment")  # the names of a lab study's column of groups
 _ROLES = {spelling: role for role, spellings in SPELLINGS.items() for spelling in spellings}
+TIME_ROLES = ("start", "end", "duration")
 # The checked corpus has columns of these names. A table's own column of such a name gets the prefix `own_`.
 RESERVED = (
     *("file", "start", "end", "corpus", "take", "id", "origin", "path", "signature", "seconds", "fingerprint"),
@@ -67,8 +66,7 @@ def find_column(name: str, columns: Iterable[str]) -> str | None:
     return name if name in alike else next(iter(alike), None)
 
 
-def no_such_column(setting: str, name: str, columns: Iterable[str]) -> Refusal:
-    columns = list(columns)
+def no_such_column(setting: str, name: str, columns: Collection[str]) -> Refusal:
     by_key = {key(column): column for column in columns}
     near = difflib.get_close_matches(key(name), by_key, 1)
     hint = f" Did you mean {by_key[near[0]]!r}?" if near else ""
@@ -80,7 +78,7 @@ def column_for(role: str, cells: "DataFrame", chosen: Roles) -> str | None:
     if role in chosen:
         if (name := chosen[role]) is None:
             return None
-        if found := find_column(name, cells.columns):
+        if found := find_column(name, cells):
             return found
     candidates = _candidates(role, cells, taken={key(name) for name in chosen.values() if name})
     if len(candidates) < 2:
@@ -98,7 +96,7 @@ def column_for(role: str, cells: "DataFrame", chosen: Roles) -> str | None:
 
 
 def _candidates(role: str, cells: "DataFrame", taken: set[str]) -> list[str]:
-    free = [column for column in cells.columns if key(column) not in taken]
+    free = [column for column in cells if key(column) not in taken]
     exact = [column for column in free if key(column) == role and role in SPELLINGS]
     spelled = [column for column in free if role_of(column) == role]
     if role == "channel":  # it may also say telephone or studio
@@ -110,9 +108,8 @@ def _candidates(role: str, cells: "DataFrame", taken: set[str]) -> list[str]:
     return exact or spelled
 
 
-def column_choice(role: str, column: str, values: Iterable[str], chosen: Roles, *, likely: bool) -> Choice:
-    settings = Source(columns={**chosen, role: column})
-    return Choice(settings, examples(sorted({value.strip() for value in values} - {""})), likely)
+def column_choice(role: str, column: str, values: Iterable[str], chosen: Roles, *, likely: bool = False) -> Choice:
+    return Choice({"columns": {**chosen, role: column}}, examples(sorted(set(map(str.strip, values)) - {""})), likely)
 
 
 def final_names(cells: "DataFrame", chosen: Roles) -> dict[str, str]:
@@ -124,7 +121,7 @@ def final_names(cells: "DataFrame", chosen: Roles) -> dict[str, str]:
             if column in names:
                 raise Refusal(f"corpus.columns: {column!r} cannot be both the {names[column]} and the {role}.")
             names[column] = role
-    for column in cells.columns:
+    for column in cells:
         if column not in names:
             names[column] = free_name(column, {*RESERVED, *roles, *names.values()})
-    return {column: names[column] for column in cells.columns}
+    return {column: names[column] for column in cells}

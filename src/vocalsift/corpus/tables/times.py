@@ -1,32 +1,23 @@
 """The stretch of a recording that a table's row means."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Mapping
 
 from vocalsift.base.errors import Refusal
 from vocalsift.corpus.problems import Choice, Problem, Unsure
-from vocalsift.corpus.tables.columns import Roles, find_column
-from vocalsift.corpus.tables.units import Notation
-from vocalsift.corpus.vocabulary import is_missing
-from vocalsift.settings.corpus import Source
+from vocalsift.corpus.tables.columns import TIME_ROLES, Roles, find_column
+from vocalsift.corpus.vocabulary import by_spelling, is_missing
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-TIME_ROLES = ("start", "end", "duration")
-_MEANINGS = {
-    **dict.fromkeys(("start", "begin", "onset", "from", "tmin", "xmin", "tstart", "t0"), "start"),
-    **dict.fromkeys(("end", "stop", "finish", "to", "tmax", "xmax", "tend"), "end"),
-    **dict.fromkeys(("duration", "dur", "length", "len"), "duration"),
-    "offset": "offset",  # the end after an onset, but the start before a duration
-}
-_UNITS = {
-    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0),
-    **dict.fromkeys(("ms", "msec", "millis", "millisec", "milliseconds"), 0.001),
-    **dict.fromkeys(("min", "mins", "minutes"), 60.0),
-}
+_MEANINGS = by_spelling(
+    {
+        "start": "begin onset from tmin xmin tstart t0",
+        "end": "stop finish to tmax xmax tend",
+        "duration": "dur length len",
+        "offset": "",  # the end after an onset, but the start before a duration
+    }
+)
+_UNITS = by_spelling({"s": "sec secs second seconds", "ms": "msec millis millisec milliseconds", "min": "mins minutes"})
+_SECONDS = {"s": 1.0, "ms": 0.001, "min": 60.0}
 _COUNTS = {"sample", "samples", "frame", "frames", "index", "idx"}
 _FILLERS = {"time", "timestamp", "t", "in", "at", "seg", "segment", "utt", "utterance", "turn", "hh", "mm", "ss"}
 _TIME = re.compile(r"(?:(\d+) days? )?(?:(?:(\d+):)?(\d+):)?(\d*[.,]?\d+(?:e[-+]?\d\d?)?|\d+\.) ?(s?)", re.ASCII)
@@ -38,12 +29,16 @@ class _NotATime(ValueError):
     """Its arguments are the cause, and the text."""
 
 
-@dataclass(frozen=True)
 class TimeColumn:
-    name: str
-    unit: float = 1.0  # in seconds
-    decimal_comma: bool = True  # whether the comma in 1,250 is certainly a decimal comma
-    states_unit: bool = False
+    """A column of times, whose name may state their unit."""
+
+    def __init__(self, name: str, decimal_comma: bool = True) -> None:
+        if _COUNTS.intersection(_words(name)):
+            raise Refusal(f"The column {name!r} counts samples or frames. Give times in seconds, under another name.")
+        self.name = name
+        self.stated_units = [_UNITS[word] for word in _words(name) if word in _UNITS]
+        self.unit = _SECONDS[self.stated_units[-1]] if self.stated_units else 1.0  # in seconds
+        self.decimal_comma = decimal_comma and self.unit >= 1  # whether that in 1,250 is certainly a decimal comma
 
     def seconds(self, text: str, *, signed: bool = False) -> float | None:
         text = text.strip().lower()
@@ -62,36 +57,23 @@ class TimeColumn:
         return round(86400 * days + 3600 * hours + 60 * minutes + unit * float(match[4].replace(",", ".")), 9)
 
 
-@dataclass(frozen=True)
-class Times:
-    """The columns that cut a recording. Without any, it is used whole."""
-
-    start: TimeColumn | None = None
-    end: TimeColumn | None = None
-    duration: TimeColumn | None = None
-
-    @property
-    def roles(self) -> dict[str, str]:
-        columns = zip(TIME_ROLES, (self.start, self.end, self.duration), strict=True)
-        return {role: column.name for role, column in columns if column}
-
-    def notation(self, cells: "DataFrame") -> Notation:
-        columns = [column for column in (self.start, self.end, self.duration) if column]
-        texts = (text for column in columns for text in cells[column.name])
-        return Notation.of(texts, states_unit=not columns or any(column.states_unit for column in columns))
+class Times(dict[str, TimeColumn]):
+    """The columns that cut a recording, by their role. Without any, it is used whole."""
 
     def stretch(
         self, cells: Mapping[str, str], place: str, *, lenient: bool = False
     ) -> tuple[float | None, float | None, Problem | None]:
         """Return a row's start, end and problem. `lenient` lets a start be negative, and an end come before it."""
         try:
-            start = self.start.seconds(cells[self.start.name], signed=lenient) if self.start else None
-            end = self.end.seconds(cells[self.end.name]) if self.end else None
-            duration = self.duration.seconds(cells[self.duration.name]) if self.duration else None
+            seconds = {
+                role: column.seconds(cells[column.name], signed=lenient and role == "start")
+                for role, column in self.items()
+            }
         except _NotATime as error:
             cause, text = error.args
             return None, None, Problem(cause, f"{place} ({text!r})")
-        if self.start and start is None and end is not None:
+        start, end, duration = map(seconds.get, TIME_ROLES)
+        if "start" in self and start is None and end is not None:
             return None, None, Problem("there is an end but no start", place, "Write 0 for the beginning.")
         if duration is not None:
             end = round((start or 0) + duration, 9)
@@ -106,7 +88,7 @@ def meaning_of(name: str) -> str | None:
     return _MEANINGS.get(words[0]) if len(words) == 1 else None
 
 
-def find_times(columns: Sequence[str], chosen: Roles, *, decimal_comma: bool) -> Times:
+def find_times(columns: Collection[str], chosen: Roles, decimal_comma: bool) -> Times:
     """Return the columns that cut the recordings, refusing where a wrong stretch might be read."""
     named = {role: name and find_column(name, columns) for role, name in chosen.items() if role in TIME_ROLES}
     if named.keys() == {"start"} and not named["start"]:
@@ -124,8 +106,7 @@ def find_times(columns: Sequence[str], chosen: Roles, *, decimal_comma: bool) ->
     if found["end"] or not (found["start"] or named.get("duration")):
         found["duration"] = None  # it only tells how long the recording is
     _refuse_halves(found, free, chosen)
-    start, end, duration = (_column(name, decimal_comma) if (name := found[role]) else None for role in TIME_ROLES)
-    return Times(start, end, duration)
+    return Times({role: TimeColumn(name, decimal_comma) for role in TIME_ROLES if (name := found[role])})
 
 
 def _words(name: str) -> list[str]:
@@ -138,7 +119,7 @@ def _only(meaning: str, columns: list[str], chosen: Roles) -> str | None:
     candidates = [column for column in columns if meaning_of(column) == meaning]
     candidates = [column for column in candidates if _words(column) == [meaning]] or candidates
     if len(candidates) > 1 and meaning in ("start", "end"):
-        choices = [Choice(Source(columns={**chosen, meaning: column})) for column in candidates]
+        choices = [Choice({"columns": {**chosen, meaning: column}}) for column in candidates]
         raise Unsure(f"The columns {' and '.join(map(repr, candidates))} could each be the {meaning}.", choices)
     return next(iter(candidates), None)
 
@@ -146,27 +127,19 @@ def _only(meaning: str, columns: list[str], chosen: Roles) -> str | None:
 def _refuse_halves(found: dict[str, str | None], free: list[str], chosen: Roles) -> None:
     """Refuse a start without an end or the reverse, and a pair of columns that only looks like them."""
     start, end = found["start"], found["end"] or found["duration"]
-    whole = Choice(Source(columns={**chosen, "start": None}), "whole recordings")
+    whole = Choice({"columns": {**chosen, "start": None}}, "whole recordings")
     if start and not end and "end" not in chosen:
-        choices = [Choice(Source(columns={**chosen, "start": start, "end": None}), "from there to the end"), whole]
+        choices = [Choice({"columns": {**chosen, "start": start, "end": None}}, "from there to the end"), whole]
         raise Unsure(f"The column {start!r} gives a start, but no column is named end or duration.", choices)
-    if end and not start and not chosen.keys() & {"start", "end", "duration"}:
-        choices = [Choice(Source(columns={**chosen, "end": end}), "from the beginning to there"), whole]
+    if end and not start and chosen.keys().isdisjoint(TIME_ROLES):
+        choices = [Choice({"columns": {**chosen, "end": end}}, "from the beginning to there"), whole]
         raise Unsure(f"The column {end!r} gives an end, but no column is named start.", choices)
     if not start and not end:
-        free = [column for column in free if "date" not in _words(column)]
-        starts = [column for column in free if {"start", "begin", "onset", "offset"} & set(_words(column))]
-        ends = [column for column in free if {"end", "stop", "offset", "duration"} & set(_words(column))]
-        if pair := next(((first, last) for first in starts for last in ends if first != last), None):
-            role = "duration" if "duration" in _words(pair[1]) else "end"
-            cut = Choice(Source(columns={**chosen, "start": pair[0], role: pair[1]}), "times within each recording")
-            raise Unsure(f"The columns {pair[0]!r} and {pair[1]!r} may be meant to cut the recordings.", [cut, whole])
-
-
-def _column(name: str, decimal_comma: bool) -> TimeColumn:
-    words = _words(name)
-    if _COUNTS & set(words):
-        raise Refusal(f"The column {name!r} counts samples or frames. Give times in seconds, under another name.")
-    units = [_UNITS[word] for word in words if word in _UNITS]
-    unit = units[-1] if units else 1.0
-    return TimeColumn(name, unit, decimal_comma and unit >= 1, states_unit=bool(units))
+        words = {column: set(_words(column)) for column in free if "date" not in _words(column)}
+        starts = [column for column in words if words[column] & {"start", "begin", "onset", "offset"}]
+        ends = [column for column in words if words[column] & {"end", "stop", "offset", "duration"}]
+        if pairs := [(first, last) for first in starts for last in ends if first != last]:
+            first, last = pairs[0]
+            role = "duration" if "duration" in words[last] else "end"
+            cut = Choice({"columns": {**chosen, "start": first, role: last}}, "times within each recording")
+            raise Unsure(f"The columns {first!r} and {last!r} may be meant to cut the recordings.", [cut, whole])

@@ -35,17 +35,11 @@ class Notation(NamedTuple):
         return cls(milliseconds=True, minutes=all(map(_TYPED_NUMBER.fullmatch, texts)))
 
 
-class Reach(NamedTuple):
-    """How far a table's times go in one recording."""
-
-    last_end: float  # as if it were in seconds
-    length: float  # of the recording; infinite if it is not known
-
-
-def checked_unit(table: str, notation: Notation, reaches: Iterable[Reach]) -> tuple[int, list[str]]:
+def checked_unit(table: str, notation: Notation, reaches: Iterable[tuple[float, float]]) -> tuple[int, list[str]]:
     """Return how many of the table's units make a second, and notes. Stop where the times seem to be misread.
 
-    The typical recording decides, so that one which was cut short does not. Times that fit in no unit are left as
+    `reaches` holds for each recording the table's last time in it, and its length (infinite if that is not known).
+    The median recording decides, so that one which was cut short does not. Times that fit in no unit are left as
     seconds, and are reported as passing the end.
     """
     known = [(end / length, end, length) for end, length in reaches if 0 < length < math.inf]

@@ -10,7 +10,6 @@ from vocalsift.corpus.problems import Choice, Unsure, examples
 from vocalsift.corpus.recordings import bare
 from vocalsift.corpus.turns.roles import is_anonymous, is_interviewer, is_participant
 from vocalsift.corpus.turns.turn import Turn
-from vocalsift.settings.corpus import Source
 
 
 def with_speakers(turns: list[Turn], known: Collection[str]) -> list[Turn]:
@@ -18,10 +17,10 @@ def with_speakers(turns: list[Turn], known: Collection[str]) -> list[Turn]:
 
     `known` are the names in the corpus and its settings.
     """
-    identities = set(map(normalised, known)) - {""}
+    names = set(map(normalised, known)) - {""}
 
     def is_person(name: str) -> bool:
-        return normalised(name) in identities or is_participant(name) or is_interviewer(name)
+        return normalised(name) in names or is_participant(name) or is_interviewer(name)
 
     if turns and is_person(turns[0].owner) and not any(is_person(turn.speaker) for turn in turns):
         return [turn._replace(speaker=turn.owner) for turn in turns]
@@ -48,7 +47,7 @@ def name_of(speaker: str, speakers: Collection[str], turns: list[Turn], heard: l
 
 
 def excluding(entries: list[str], turns: list[Turn], file: str) -> dict[str, str]:
-    """Return the entries of `exclude_turns` that apply to a recording, each with the identity of the name it means.
+    """Return the entries of `exclude_turns` that apply to a recording, each with the normalised name that it means.
 
     `p01/SPEAKER_00` applies to the recording p01 alone.
     """
@@ -91,7 +90,7 @@ def unclear(turns: Mapping[str, list[Turn]]) -> Refusal:
     else:
         recurring = [(name, count) for name, count in n_files.most_common() if count > 1] or n_files.most_common()
         lines = [([name], f"in {count} of {counted(len(turns), 'recording')}") for name, count in recurring]
-    return Unsure(doubt, [Choice(Source(exclude_turns=names), outcome) for names, outcome in lines])
+    return Unsure(doubt, [Choice({"exclude_turns": names}, outcome) for names, outcome in lines])
 
 
 def _all_but_the_longest(seconds: Mapping[str, Counter[str]]) -> list[str]:

@@ -1,7 +1,7 @@
 """Which recording each turn is in, and where in it: for `corpus.turns` and `--segments` alike."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median_low
@@ -11,7 +11,7 @@ from vocalsift.base.errors import Refusal, counted
 from vocalsift.corpus.matching import namesakes
 from vocalsift.corpus.problems import examples
 from vocalsift.corpus.recordings import printable
-from vocalsift.corpus.tables.units import OVERRUN_SECONDS, Reach, checked_unit
+from vocalsift.corpus.tables.units import OVERRUN_SECONDS, checked_unit
 from vocalsift.corpus.turns.reading import TurnFile, read_turn_file
 from vocalsift.corpus.turns.turn import Turn
 
@@ -34,16 +34,8 @@ class MatchedTurns:
     warnings: list[str] = field(default_factory=list)
 
 
-def match_turns(
-    files: Sequence[Recording],
-    recordings: Iterable[Recording],
-    tier: str | None = None,
-    lengths: Mapping[Recording, float] | None = None,
-) -> MatchedTurns:
-    """Turns belong to the recording that their file is named after, or to the only one, or to the one that they name.
-
-    `lengths` gives the seconds of recordings that cannot be opened by their path.
-    """
+def match_turns(files: Sequence[Recording], recordings: Iterable[Recording], tier: str | None = None) -> MatchedTurns:
+    """Turns belong to the recording that their file is named after, to the only one, or to the one that they name."""
     by_path = defaultdict(list)
     for recording in dict.fromkeys(recordings):
         by_path[str(Path(recording).absolute())].append(recording)
@@ -86,7 +78,7 @@ def match_turns(
             number, turns = fitting[0]
             for recording in by_path[path]:
                 shares[number][recording] = turns
-                matched.lengths[recording] = (lengths or {}).get(recording) or seconds_of(path)
+                matched.lengths[recording] = seconds_of(path)
     for turn_file, share in zip(found, shares, strict=True):
         _add(matched, turn_file, share)
     return matched
@@ -104,7 +96,7 @@ def _misnamed(file: Path, names: Iterable[str], recording: str) -> list[str]:
 def _add(matched: MatchedTurns, file: TurnFile, share: dict[Recording, list[Turn]]) -> None:
     """Add the turns of one file, in seconds, and cut at the end of each recording."""
     name = printable(file.path.name)
-    reaches = [Reach(max(turn.end for turn in own), matched.lengths[at]) for at, own in share.items() if own]
+    reaches = [(max(turn.end for turn in own), matched.lengths[at]) for at, own in share.items() if own]
     per_second, notes = checked_unit(name, file.notation, reaches)
     matched.notes += [*file.notes, *notes, *([] if file.turns else [f"{name} holds no turns."])]
     for recording, own in share.items():

@@ -8,24 +8,15 @@ from typing import NamedTuple
 from vocalsift.base.errors import Refusal, counted
 from vocalsift.corpus.problems import Problem, examples, refusal
 from vocalsift.corpus.recordings import tidy_file
-from vocalsift.corpus.tables.cells import read_sheet, read_text
+from vocalsift.corpus.tables.cells import read_sheet
 from vocalsift.corpus.tables.columns import find_column, key, role_of
 from vocalsift.corpus.tables.units import Notation
-from vocalsift.corpus.turns import transcripts
 from vocalsift.corpus.turns.roles import is_participant
 from vocalsift.corpus.turns.tiers import is_annotation, matching_tiers, read_tiers
-from vocalsift.corpus.turns.transcripts import Placed
+from vocalsift.corpus.turns.transcripts import READERS, Placed
 from vocalsift.corpus.turns.turn import Tier, Turn
 from vocalsift.corpus.vocabulary import channel_of
 from vocalsift.settings.section import tidy_name
-
-_TRANSCRIPTS = {
-    ".rttm": transcripts.rttm_turns,
-    ".srt": transcripts.subtitle_turns,
-    ".vtt": transcripts.subtitle_turns,
-    ".tsv": transcripts.whisper_tsv_turns,
-    ".json": transcripts.whisper_json_turns,
-}
 
 
 class TurnFile(NamedTuple):
@@ -34,49 +25,41 @@ class TurnFile(NamedTuple):
     path: Path
     turns: list[Turn]  # by file, and in the order of time
     notes: list[str]
-    notation: Notation
+    notation: Notation = Notation()
 
 
 def read_turn_file(path: Path, tier: str | None = None, recording: Path | None = None) -> TurnFile:
     """`tier` names a tier or a sheet, and a * in it stands for several. ELAN's times are given as in `recording`."""
     path = Path(path)
-    notes: list[str] = []
     if is_annotation(path):
-        turns, notation = _tier_turns(path, read_tiers(path, recording), tier, notes), Notation()
+        found = _from_tiers(path, read_tiers(path, recording), tier)
     else:
-        placed, notation = _listed_turns(path, tier, notes)
-        turns = _usable(path, placed, notes)
-    return TurnFile(path, sorted(turns, key=lambda turn: (turn.file, turn.start, turn.end)), notes, notation)
+        found = _from_transcript(path) or _from_table(path, tier)
+    found.turns.sort(key=lambda turn: (turn.file, turn.start, turn.end))
+    return found
 
 
-def _listed_turns(path: Path, sheet: str | None, notes: list[str]) -> tuple[Placed, Notation]:
+def _from_transcript(path: Path) -> TurnFile | None:
     suffix = path.suffix.lower()
-    if suffix in _TRANSCRIPTS:
-        text = read_text(path)
-        try:
-            turns = _TRANSCRIPTS[suffix](text)
-        except Refusal as cause:
-            raise Refusal(f"{path}: {cause}.") from None
-        if turns is not None:
-            return turns, Notation(milliseconds=suffix == ".tsv", minutes=suffix == ".tsv")
-    return _table_turns(path, sheet, notes)
+    if suffix not in READERS or (turns := READERS[suffix](path)) is None:
+        return None
+    return _usable(path, turns, [], Notation(milliseconds=suffix == ".tsv", minutes=suffix == ".tsv"))
 
 
-def _table_turns(path: Path, name: str | None, notes: list[str]) -> tuple[Placed, Notation]:
+def _from_table(path: Path, name: str | None) -> TurnFile:
     sheet = read_sheet(path, name)
     sheet.require_sound()
-    notes += sheet.notes
-    times = sheet.times()
-    if not times.start:
+    if "start" not in sheet.times:
         raise Refusal(f"{path} needs the columns start and end, in seconds. It has: {', '.join(sheet.cells)}.")
     speaker, text, file = sheet.column("speaker"), sheet.column("label") or sheet.column("text"), sheet.column("file")
-    channel = find_column("channel", sheet.cells.columns)
-    others = [column for column in sheet.cells if column not in (*times.roles.values(), file, channel)]
+    channel = find_column("channel", sheet.cells)
+    times = [column.name for column in sheet.times.values()]
+    others = [column for column in sheet.cells if column not in (*times, file, channel)]
     turns: Placed = {}
     problems = []
     for number, row in sheet.cells.to_dict("index").items():
         place = f"row {number}"
-        start, end, problem = times.stretch(row, place, lenient=True)
+        start, end, problem = sheet.times.stretch(row, place, lenient=True)
         channel_typed = row.get(channel, "").strip()
         channel_number = int(channel_of(channel_typed) or 0)
         if start is None or end is None:
@@ -95,10 +78,10 @@ def _table_turns(path: Path, name: str | None, notes: list[str]) -> tuple[Placed
             )
     if problems:
         raise refusal(f"{path} cannot be used:", problems)
-    return turns, times.notation(sheet.cells)
+    return _usable(path, turns, sheet.notes, sheet.notation())
 
 
-def _usable(path: Path, turns: Placed, notes: list[str]) -> list[Turn]:
+def _usable(path: Path, turns: Placed, notes: list[str], notation: Notation) -> TurnFile:
     """Programs now and then write a turn that runs backwards or starts just before 0. The other turns are kept."""
     timed = {place: turn for place, turn in turns.items() if turn and math.isfinite(turn.end - turn.start)}
     if turns and not timed:
@@ -112,22 +95,24 @@ def _usable(path: Path, turns: Placed, notes: list[str]) -> list[Turn]:
             notes.append(f"Left out {counted(len(places), 'turn')} of {path.name} {cause}: {examples(places)}.")
     if early := [place for place, turn in kept.items() if turn.start < 0]:
         notes.append(f"A negative start in {path.name} was taken as 0: {examples(early)}.")
-    return [turn._replace(start=max(turn.start, 0.0)) for turn in kept.values()]
+    return TurnFile(path, [turn._replace(start=max(turn.start, 0.0)) for turn in kept.values()], notes, notation)
 
 
-def _tier_turns(path: Path, tiers: list[Tier], pattern: str | None, notes: list[str]) -> list[Turn]:
+def _from_tiers(path: Path, tiers: list[Tier], pattern: str | None) -> TurnFile:
     """The labels of a single tier name its turns. Of several tiers, each is a speaker."""
     tiers = [tier for tier in tiers if tier.intervals]
     chosen = _default_tiers(path, tiers) if pattern is None else matching_tiers(str(path), tiers, pattern)
-    if points := sum(tier.points for tier in chosen):
-        notes.append(f"Left out {counted(points, 'label')} of {path.name} without a length.")
     if len(chosen) == 1 and pattern in (None, chosen[0].name):
         (tier,) = chosen
         holds_names = role_of(tier.name) == "speaker" and len({interval.text for interval in tier.intervals}) > 1
         owner = tier.participant or ("" if holds_names else tier.name)
-        return [Turn(*interval, owner=owner) for interval in dict.fromkeys(tier.intervals)]
-    turns = ((start, end, _speaker_of(tier, pattern)) for tier in chosen for start, end, _ in tier.intervals)
-    return [Turn(*turn) for turn in dict.fromkeys(turns)]
+        turns = [Turn(*interval, owner=owner) for interval in dict.fromkeys(tier.intervals)]
+    else:
+        spans = ((start, end, _speaker_of(tier, pattern)) for tier in chosen for start, end, _ in tier.intervals)
+        turns = [Turn(*span) for span in dict.fromkeys(spans)]
+    points = sum(tier.points for tier in chosen)
+    notes = [f"Left out {counted(points, 'label')} of {path.name} without a length."] if points else []
+    return TurnFile(path, turns, notes)
 
 
 def _default_tiers(path: Path, tiers: list[Tier]) -> list[Tier]:

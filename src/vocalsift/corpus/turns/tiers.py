@@ -6,18 +6,17 @@ from pathlib import Path
 
 from vocalsift.base.errors import Refusal
 from vocalsift.base.spreadsheets import NUMBER
-from vocalsift.corpus.tables.cells import read_text
+from vocalsift.corpus.tables.cells import numbered_lines, read_text
 from vocalsift.corpus.turns.elan import read_eaf
 from vocalsift.corpus.turns.praat import read_textgrid
 from vocalsift.corpus.turns.turn import Interval, Tier
 
-ANNOTATION_SUFFIXES = frozenset({".textgrid", ".eaf", ".txt"})
 _AUDACITY_LINE = re.compile(rf" *({NUMBER}) *\t *({NUMBER}) *(?:\t(.*))?")
 
 
 def is_annotation(path: Path) -> bool:
     if path.suffix.lower() != ".txt":
-        return path.suffix.lower() in ANNOTATION_SUFFIXES
+        return path.suffix.lower() in (".textgrid", ".eaf")
     try:
         return bool(_AUDACITY_LINE.fullmatch(read_text(path).lstrip().partition("\n")[0]))
     except Refusal:
@@ -45,8 +44,8 @@ def matching_tiers(source: str, tiers: list[Tier], pattern: str) -> list[Tier]:
 
 def _read_audacity(path: Path) -> Tier:
     marks = []
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if not line.strip() or line.startswith("\\"):  # a range of frequencies
+    for number, line in numbered_lines(read_text(path)).items():
+        if line.startswith("\\"):  # a range of frequencies
             continue
         if match := _AUDACITY_LINE.fullmatch(line):
             marks.append(Interval(float(match[1].replace(",", ".")), float(match[2].replace(",", ".")), match[3] or ""))

@@ -7,9 +7,11 @@ import html
 import json
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from vocalsift.base.errors import Refusal
 from vocalsift.base.spreadsheets import NUMBER
+from vocalsift.corpus.tables.cells import numbered_lines, read_text
 from vocalsift.corpus.tables.times import meaning_of
 from vocalsift.corpus.turns.turn import Turn
 from vocalsift.corpus.vocabulary import channel_of
@@ -34,8 +36,8 @@ _MARKUP = re.compile(r"</?[a-z][^<>]*>|<[\d:.]+>")
 _TSV_LINE = re.compile(r"(\d+)\t(\d+)(?:\t(.*))?")
 
 
-def rttm_turns(text: str) -> Placed:
-    lines = {f"line {number}": line for number, line in enumerate(map(tidy_name, text.split("\n")), 1)}
+def _rttm(path: Path) -> Placed:
+    lines = {f"line {number}": tidy_name(line) for number, line in numbered_lines(read_text(path)).items()}
     matches = {at: _RTTM_LINE.fullmatch(line) for at, line in lines.items() if line.upper().startswith("SPEAKER")}
     fields = {place: match for place, match in matches.items() if match}
     channels = _channel_numbers({match["channel"] for match in fields.values()})
@@ -56,8 +58,8 @@ def _channel_numbers(names: set[str]) -> dict[str, int]:
     return {name: int(number) + shift for name in names if (number := channel_of(name))}
 
 
-def subtitle_turns(text: str) -> Placed:
-    lines = text.split("\n")
+def _subtitles(path: Path) -> Placed:
+    lines = read_text(path).split("\n")
     cues = {index: _CUE_TIMES.fullmatch(line) for index, line in enumerate(lines) if "-->" in line}
     clocks = {index: (match.groups("")[:4], match.groups("")[4:]) for index, match in cues.items() if match}
     counts_ms = _count_milliseconds([clock for pair in clocks.values() for clock in pair])
@@ -94,17 +96,18 @@ def _cue_lines(lines: list[str], first: int) -> Iterator[str]:
         yield lines[index]
 
 
-def whisper_tsv_turns(text: str) -> Placed | None:
+def _whisper_tsv(path: Path) -> Placed | None:
     """Return None for any other table. Whisper quotes nothing in its own. The times are left in their unit."""
-    header, *lines = text.split("\n")
+    header, *lines = read_text(path).split("\n")
     matches = {f"line {number}": _TSV_LINE.fullmatch(line) for number, line in enumerate(lines, 2) if line.strip()}
     if header != "start\tend\ttext" or not all(matches.values()):
         return None
     return _named({at: _spoken(float(row[1]), float(row[2]), row[3] or "") for at, row in matches.items() if row})
 
 
-def whisper_json_turns(text: str) -> Placed | None:
+def _whisper_json(path: Path) -> Placed | None:
     """Return None for JSON that may be a table."""
+    text = read_text(path)
     try:
         document = json.loads(text)
     except (ValueError, RecursionError):
@@ -115,8 +118,9 @@ def whisper_json_turns(text: str) -> Placed | None:
         if any(map(meaning_of, document)) and not any(isinstance(value, list) for value in document.values()):
             return None
         raise Refusal(
-            'this layout of JSON is not read. Those of Whisper and WhisperX are, as in {"segments": [{"start": 0.5, '
-            '"end": 2.4}]}, and so are a list of such objects and one on each line. Or export SRT or VTT'
+            f"{path}: this layout of JSON is not read. Those of Whisper and WhisperX are, as in "
+            '{"segments": [{"start": 0.5, "end": 2.4}]}, and so are a list of such objects and one on each line. '
+            "Or export SRT or VTT."
         )
     turns: Placed = {}
     for number, segment in enumerate(document["segments"], 1):
@@ -150,3 +154,6 @@ def _named(turns: Placed) -> Placed:
         if (prefix := _BEFORE_COLON.match(turn.text))
     }
     return turns | renamed if 2 * len(renamed) >= len(turns) else turns
+
+
+READERS = {".rttm": _rttm, ".srt": _subtitles, ".vtt": _subtitles, ".tsv": _whisper_tsv, ".json": _whisper_json}

@@ -52,9 +52,11 @@ def listing_of(recordings, numeric=False):
     rows = pd.DataFrame(recordings, dtype=object).reindex(
         columns=[*{"label": 0, "speaker": 0, "text": 0} | dict.fromkeys(name for row in recordings for name in row)]
     )
-    found = Listing.of("table", rows).with_cells(rows.drop(columns=list(BLANK), errors="ignore"), {})
+    found = Listing.of("table", rows)
+    found.add_cells(rows.drop(columns=list(BLANK), errors="ignore"), {})
     if numeric:
-        return replace(found.assigning(arousal=found.table["label"]), target="arousal", numeric=True)
+        found["arousal"] = found["label"]
+        return replace(found, target="arousal", numeric=True)
     return replace(found, labels=sorted(found.present))
 
 

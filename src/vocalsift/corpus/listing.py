@@ -1,6 +1,6 @@
 """A corpus on its way from a reader to the check: one table of text, and what has been found out about it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -89,10 +89,6 @@ class Listing:
         """The labels that some row has."""
         return set() if self.numeric else set(self[self.target])
 
-    def column(self, name: str) -> pd.Series:
-        """Return a column, or empty text if there is none."""
-        return self.table[name] if name in self.table else pd.Series("", self.table.index, dtype=object)
-
     def as_typed(self, column: str) -> str:
         """Return the name that a column had in the table that gave it last."""
         return {name: typed for typed, name in self.typed.items()}.get(column, column)
@@ -169,59 +165,6 @@ class Listing:
 
     def warn(self, *warnings: str) -> None:
         self.warnings = list(dict.fromkeys([*self.warnings, *warnings]))
-
-    # The same changes, made to a copy
-
-    def assigning(self, /, **columns: Any) -> Self:
-        """Set each column to one value, or to one for each row."""
-        table = self.table.copy(deep=False)
-        for name, values in columns.items():
-            table[name] = pd.Series(values, table.index, dtype=object)
-        return replace(self, table=table)
-
-    def with_cells(self, cells: Any, chosen: Roles) -> Self:
-        """Add a row of `cells` to each row. The columns that play a role get its name."""
-        cells = text_table(cells)
-        names = final_names(cells, chosen)
-        listing = self.assigning(**{name: cells[typed].tolist() for typed, name in names.items()})
-        return replace(listing, typed=self.typed | names)
-
-    def changing(self, column: str, function: Callable[[str], str]) -> Self:
-        """Replace each cell of a column, if there is one, calling `function` once for each distinct value."""
-        if column not in self.table:
-            return self
-        return self.assigning(**{column: list(map(cache(function), self.table[column].tolist()))})
-
-    def skipping(self, mask: Mask, reason: Any, detail: Any = "") -> Self:
-        """Leave out and name the rows of `mask`. The reason and detail hold for all, or are one for each row."""
-        mask = np.asarray(mask, bool)
-        rows = self.table[mask]
-        reasons, details = (np.broadcast_to(np.array(text, object), mask.shape)[mask] for text in (reason, detail))
-        skips = map(Skip, titles(rows), reasons, details, rows["path"])
-        return replace(self, table=self.table[~mask], skipped=[*self.skipped, *skips])
-
-    def faulting(self, mask: Mask, cause: str, remedy: str = "", detail: Any = "") -> Self:
-        """Give the rows of `mask` a problem, unless they have one."""
-        mask = np.asarray(mask, bool) & self.table[PROBLEM].isna().to_numpy()
-        details = np.broadcast_to(np.array(detail, object), mask.shape)[mask]
-        problems = self.table[PROBLEM].tolist()
-        for position, place, own in zip(np.flatnonzero(mask), places(self.table[mask]), details, strict=True):
-            problems[position] = Problem(cause, f"{place} ({own})" if own else place, remedy)
-        return self.assigning(**{PROBLEM: problems})
-
-    def without_faulty(self, among: Mask = True) -> Self:
-        """Leave out the rows that have a problem, which then becomes the listing's."""
-        is_faulty = self.table[PROBLEM].notna() & among
-        return self.keeping(~is_faulty).objecting(self.table[PROBLEM][is_faulty])
-
-    def objecting(self, problems: Iterable[Problem]) -> Self:
-        return replace(self, problems=[*self.problems, *problems])
-
-    def noting(self, *notes: str) -> Self:
-        return replace(self, notes=list(dict.fromkeys([*self.notes, *notes])))
-
-    def warning(self, *warnings: str) -> Self:
-        return replace(self, warnings=list(dict.fromkeys([*self.warnings, *warnings])))
 
 
 def stacked(parts: Sequence[Listing]) -> Listing:

@@ -1,4 +1,4 @@
-"""Time and peak memory on 4 hours and on 40, from audio, with five folds of speakers."""
+"""Time and peak memory on 4 hours and on 40, from audio."""
 
 import shutil
 
@@ -6,15 +6,16 @@ from benchmarks import inputs
 from benchmarks.timing import command, scratch, shown
 
 COLUMNS = ["Target", "4,000 utterances", "40,000 utterances", "Growth", "Largest process"]
+PROTOCOLS = {"tables/table6.csv": "speaker-independent", "tables/predictions/acoustic.csv": "paper"}
 
 
 def rows():
     with scratch() as folder:
         tables = [inputs.enlarged(folder / f"corpus{size}", size) for size in (4_000, 40_000)]
-        for target in ["tables/table6.csv", "tables/predictions/acoustic.csv"]:
+        for target, protocol in PROTOCOLS.items():
             measured = []
             for table in tables:
-                config = {"corpus": {"path": table}, "protocol": "speaker-independent"}
+                config = {"corpus": {"path": table}, "protocol": protocol}
                 measured.append(command(folder / "work", "run", target, config=config))
                 shutil.rmtree(folder / "work")
             (small, low), (large, high) = measured

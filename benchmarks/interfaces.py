@@ -1,37 +1,52 @@
 """Wall times of each command and Python call, start-up included, on inputs that nothing was tuned to for speed.
 
-The long recording is half an hour of distant meetings, as stereo at 44.1 kHz. The corpus is 300 files of banglaser.
+The hour is made of distant meetings, as stereo at 44.1 kHz. The files are sentences of ravdess12 at wandering speeds.
 """
 
 import csv
-import shutil
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 import soundfile
 import soxr
 
-from benchmarks.inputs import CORPORA
+from benchmarks.inputs import CORPORA, enlarged
 from benchmarks.timing import command, python, scratch, shown
 
-COLUMNS = ["Work", "One word", "Half an hour", "300 files"]
-SETS = ["frames", "utterance", "acoustic", "voice"]
-TARGETS = ["tables/table6.csv", "models/acoustic.npz"]
-LONG_SECONDS, LONG_RATE, TURN_SECONDS = 1800, 44100, 4
-N_FILES = 300
+COLUMNS = ["Work", "One word", "An hour", "5,000 files"]
+SETS = ["frames", "acoustic", "voice"]
+LONG_SECONDS, LONG_RATE, TURN_SECONDS = 3600, 44100, 4
+N_FILES = 5000
+# In this order and in one folder, so that each finds what the earlier ones made.
+TARGETS = [
+    "tables/table6.csv",
+    "tables/predictions/acoustic.csv",
+    "models/acoustic.npz",
+    "tables/learning_curve.csv",
+    "tables/families.csv",
+]
 
-# Each is given a recording's path as `path`.
+# Each is given the path of its input as `path`.
 CALLS = {
-    "`Model.predict`": "vocalsift.Model('arousal').predict(path, assume_speech=True)",
-    "`timeline`": "list(vocalsift.timeline(vocalsift.Model('arousal'), path))",
-    "`voice_features`": "vocalsift.voice_features(*soundfile.read(path, dtype='float32'))",
-    "`frame_features`": "vocalsift.frame_features(*soundfile.read(path, dtype='float32'))",
+    "`Model.predict`, on bytes": "vocalsift.Model('arousal').predict(open(path, 'rb').read(), assume_speech=True)",
+    "`timeline`": "list(vocalsift.timeline('arousal', path))",
+    "`voice_features`": "vocalsift.voice_features(path)",
+    "`frame_features`": "vocalsift.frame_features(path)",
 }
 LISTEN = "sys.stdin = open(path); from vocalsift.cli.main import main; main(['listen', 'arousal', '--rate', '{}'])"
+EVALUATE = """
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+means = FunctionTransformer(lambda sequences: [frames.mean(axis=0) for frames in sequences])
+own = vocalsift.System("frames", make_pipeline(means, GaussianNB()))
+vocalsift.evaluate(path, ["acoustic", own], cache="results")
+"""
 
 
 def called(folder, code, path):
-    return python(folder, "-c", f"import sys, soundfile, vocalsift; path = sys.argv[1]; {code}", path)[0]
+    return python(folder, "-c", f"import sys, vocalsift; path = sys.argv[1]\n{code}", path)[0]
 
 
 def long_recording(path):
@@ -41,19 +56,21 @@ def long_recording(path):
     return path
 
 
-def small_corpus(folder):
-    folder.mkdir()
-    files = sorted((CORPORA / "banglaser").rglob("*.flac"))
-    for file in np.random.default_rng(0).permutation(files)[:N_FILES]:
-        shutil.copy(file, folder)
-    return folder
-
-
 def on_audio(folder, audio):
-    commands = {f"`features --set {name}`": ["features", audio, "--set", name, "-o", "f.parquet"] for name in SETS}
-    for options in ([], ["--phrases"], ["--timeline"]):
+    commands = {"`predict`, with all the ready models": ["predict", audio]}
+    for options in ([], ["--phrases"]):
         commands[f"`{' '.join(['predict arousal', *options])}`"] = ["predict", "arousal", audio, *options]
-    return {work: command(folder, *words)[0] for work, words in commands.items()}
+    commands |= {f"`features --set {name}`": ["features", audio, "--set", name, "-o", "f.parquet"] for name in SETS}
+    times = {work: command(folder, *words)[0] for work, words in commands.items()}
+    return times | {"Python's `predict`, arousal": called(folder, "vocalsift.predict(path, 'arousal')", audio)}
+
+
+def lab_study(folder, sheet):
+    """Time a study in which each person's rows belong to two phases in turn."""
+    folder.mkdir()
+    phases = np.array(["baseline", "task"])[sheet.groupby("speaker").cumcount() % 2]
+    sheet.assign(phase=phases).to_csv(folder / "sheet.csv", index=False)
+    return {"`run`, a lab study": command(folder, "run", config={"corpus": {"path": "sheet.csv"}})[0]}
 
 
 def on_recording(folder, path):
@@ -64,21 +81,29 @@ def on_recording(folder, path):
         csv.writer(file).writerows([["start", "end"], *pairwise(edges)])
     turns = ["--segments", "turns.csv"]
     times["`predict arousal --segments`"] = command(folder, "predict", "arousal", path, *turns)[0]
-    times["`features --segments`"] = command(folder, "features", path, *turns, "--set", "voice", "-o", "f.csv")[0]
+    times["`predict arousal --timeline`"] = command(folder, "predict", "arousal", path, "--timeline")[0]
     samples[:, 0].tofile(folder / "samples.raw")
     times["`listen arousal`"] = called(folder, LISTEN.format(rate), "samples.raw")
     return times | {f"Python's {work}": called(folder, code, path) for work, code in CALLS.items()}
 
 
-def on_corpus(folder, corpus):
-    """Each target starts from an empty folder."""
-    times = on_audio(folder, corpus) | {"`check`": command(folder, "check", corpus)[0]}
-    config = {"corpus": {"path": corpus}, "protocol": "speaker-independent"}
+def on_hour(folder, path):
+    starts = np.arange(0, LONG_SECONDS, LONG_SECONDS // 12)
+    sheet = pd.DataFrame({"file": path, "speaker": np.arange(12) // 2, "start": starts, "end": starts + starts[1]})
+    return on_recording(folder, path) | lab_study(folder / "lab", sheet)
+
+
+def on_corpus(folder, table):
+    times = on_audio(folder, table.parent) | {"`check`": command(folder, "check", table)[0]}
+    files = pd.read_csv(table)
+    times |= lab_study(
+        folder / "lab", pd.DataFrame({"file": table.parent / files["file"], "speaker": files["speaker"]})
+    )
+    config, work = {"corpus": {"path": table}, "protocol": "speaker-independent"}, folder / "work"
     for number, target in enumerate(TARGETS):
-        times[f"`run {target}`"] = command(folder / str(number), "run", "--cores", 2, target, config=config)[0]
-    times["`run`, with nothing to do"] = command(folder / "1", "run", TARGETS[1])[0]
-    times["`evaluate`, on nemo"] = command(folder, "evaluate", folder / "1" / TARGETS[1], CORPORA / "nemo")[0]
-    times["Python's `evaluate`, `acoustic`"] = called(folder, "vocalsift.evaluate(path, 'acoustic')", corpus)
+        times[f"{'Then ' * bool(number)}`run {target}`"] = command(work, "run", target, config=config)[0]
+    times["Then `run`, with nothing to do"] = command(work, "run", TARGETS[1])[0]
+    times["Then Python's `evaluate`, `acoustic` and a sequence model"] = called(work, EVALUATE, table)
     return times
 
 
@@ -87,13 +112,11 @@ def rows():
     with scratch() as folder:
         cold = command(folder, "predict", "arousal", word, NUMBA_CACHE_DIR=str(folder / "numba"))[0]
         yield ["The first `predict arousal`, with compilation", shown(cold), "", ""]
-        command(folder, "predict", "emotion", word)  # which may download the encoder
-        yield ["`predict`, with both ready models", shown(command(folder, "predict", word)[0]), "", ""]
-        on_audio(folder, word)  # so that no later time includes compilation
+        on_audio(folder, word)  # so that no later time includes compilation, or the encoder's download
         columns = [
             on_recording(folder / "word", word),
-            on_recording(folder / "long", long_recording(folder / "long.wav")),
-            on_corpus(folder / "many", small_corpus(folder / "banglaser")),
+            on_hour(folder / "long", long_recording(folder / "long.wav")),
+            on_corpus(folder / "many", enlarged(folder / "corpus", N_FILES)),
         ]
     for work in dict.fromkeys(work for times in columns for work in times):
         yield [work, *(shown(times[work]) if work in times else "" for times in columns)]

@@ -30,7 +30,7 @@ PEAK = 0.9
 
 def signals(corpus):
     """Return each utterance's samples by its file."""
-    return {row.file: read()[:] for row, read in signal_readers(corpus.table, corpus)}
+    return {row.file: read()[0][:] for row, read in signal_readers(corpus.table, corpus)}
 
 
 def without_level(corpus):
@@ -53,7 +53,7 @@ def score_and_lead(study, system):
 def arousal_of(corpus):
     """How well the ready model, which never heard a shout, sorts shouts above normal speech."""
     model, by_file = vocalsift.Model("arousal"), signals(corpus)
-    arousal = np.array([model.predict(by_file[file], RATE).label for file in corpus.table["file"]])
+    arousal = np.array([model.predict(by_file[file], RATE).value for file in corpus.table["file"]])
     is_shout = (corpus.table["label"] == "loud").to_numpy()
     means = f"{arousal[~is_shout].mean():+.2f} to {arousal[is_shout].mean():+.2f}"
     return [f"AUC {roc_auc_score(is_shout, arousal):.3f}; mean {means}", ""]

@@ -18,22 +18,14 @@ from vocalsift.selection.separability.search import search
 from vocalsift.settings import Settings
 from vocalsift.systems.bayes import LOGARITHMIC
 
-COLUMNS = ["Work", "Peer", "Ours", "Peer's", "Ratio", "Must reach", "Aim"]
+COLUMNS = ["Work", "Peer", "Ours", "Peer's", "Ratio"]
 DEFAULTS = Settings()
 ACOUSTIC = Acoustic()
 
 
-def row(work, peer, ours, theirs, must, aim=None):
+def row(work, peer, ours, theirs):
     ratio = theirs / ours
-    return [
-        work,
-        peer,
-        shown(ours),
-        shown(theirs),
-        f"{ratio:,.{int(ratio < 100)}f}×",
-        f"{must}×",
-        f"{aim:,}×" if aim else "",
-    ]
+    return [work, peer, shown(ours), shown(theirs), f"{ratio:,.{int(ratio < 100)}f}×"]
 
 
 def acoustic_features(samples, rate):
@@ -50,15 +42,13 @@ def features():
         ("emodb4", inputs.signals("emodb4"), 16000),
         ("30 s at 44.1 kHz", inputs.long_wideband(), 44100),
     ]:
-        for work, ours, peer, *goals in [
-            ("462 frame features", frame_features, ("ComParE_2016", "LowLevelDescriptors"), 8, 20),
-            ("90 utterance features", utterance_features, ("eGeMAPSv02", "Functionals"), 10, 25),
-            ("Acoustic statistics", acoustic_features, ("ComParE_2016", "Functionals"), 5),
+        for work, ours, peer in [
+            ("462 frame features", frame_features, ("ComParE_2016", "LowLevelDescriptors")),
+            ("90 utterance features", utterance_features, ("eGeMAPSv02", "Functionals")),
+            ("Acoustic statistics", acoustic_features, ("ComParE_2016", "Functionals")),
         ]:
             title = f"openSMILE {peer[0]} {'descriptors' if 'Low' in peer[1] else 'functionals'}"
-            yield row(
-                f"{work}, {name}", title, over(ours, signals, rate), over(peers.smile(*peer), signals, rate), *goals
-            )
+            yield row(f"{work}, {name}", title, over(ours, signals, rate), over(peers.smile(*peer), signals, rate))
 
 
 def baum_welch(count, length, size):
@@ -71,7 +61,7 @@ def baum_welch(count, length, size):
         peer(start, X, lengths, 1)
         theirs[name] = timed(lambda peer=peer: peer(start, X, lengths, 10))[0]
     ours, faster = timed(lambda: LeftRightHMM(max_iter=10, tol=0).fit(X, lengths))[0], min(theirs, key=theirs.get)
-    return row(f"10 Baum-Welch rounds, {count}×{length}×{size}", faster, ours, theirs[faster], 50, 150)
+    return row(f"10 Baum-Welch rounds, {count}×{length}×{size}", faster, ours, theirs[faster])
 
 
 def searches():
@@ -80,7 +70,7 @@ def searches():
     whole = Scatter.from_sums(ScatterSums.of(np.vstack(frames), np.repeat(labels, list(map(len, frames))), 4), 1e-6)
     for m, scatter in [(48, whole), (16, whole.restricted(range(154)))]:
         theirs, their_j1 = timed(lambda m=m, scatter=scatter: peers.deap_search(*scatter, m))
-        for method, goals in {"ga": (10, 25), "exchange": (20, 100)}.items():
+        for method in ("ga", "exchange"):
 
             def ours(m=m, scatter=scatter, method=method):
                 return search(scatter, m, method, 0, ga=GaSettings(), restarts=DEFAULTS.selection.restarts)
@@ -91,7 +81,6 @@ def searches():
                 f"The GA in DEAP, to {their_j1:.2f}",
                 timed(ours)[0],
                 theirs,
-                *goals,
             )
 
 
@@ -105,7 +94,7 @@ def floating():
     for size in (20, 8):
         ours = timed(lambda size=size: FloatingSelector(size).fit(X, y))[0]
         theirs = timed(lambda size=size: peers.mlxtend_sffs(X, y, size))[0]
-        yield row(f"SFFS to {size} of 90, 1,160 utterances", "mlxtend with QDA", ours, theirs, 200, 1000)
+        yield row(f"SFFS to {size} of 90, 1,160 utterances", "mlxtend with QDA", ours, theirs)
 
 
 def end_to_end():
@@ -116,7 +105,7 @@ def end_to_end():
         )
     theirs = over(peers.smile("ComParE_2016", "Functionals"), inputs.signals("ravdess12"), 16000)
     return row(
-        "Audio to Table 6, ravdess12, speakers unseen, 2 cores", "ComParE_2016 extraction alone", ours, theirs, 4.7, 7
+        "Audio to Table 6, ravdess12, speaker-independent, 2 cores", "ComParE_2016 extraction alone", ours, theirs
     )
 
 

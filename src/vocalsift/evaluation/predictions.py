@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from pyarrow.parquet import ParquetFile
 
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray, with_rows
 from vocalsift.base.columns import free_names
@@ -52,16 +53,9 @@ class Predictions:
 
     @classmethod
     def load(cls, path: Path, corpus: Corpus, target: Target) -> Self:
-        stored = pd.read_parquet(path, use_threads=False)
-        return cls(
-            corpus,
-            target,
-            rows=stored["row"].to_numpy(),
-            folds=stored["fold"].to_numpy(),
-            conditions=stored["condition"].to_numpy(dtype=str),
-            scores=stored.filter(like="score_").to_numpy(),
-            probabilities=stored.filter(like="p_").to_numpy(),
-        )
+        stored = ParquetFile(path).read(use_threads=False)  # several times as fast as pandas, for so small a file
+        rows, folds, conditions, *numbers = (own.to_numpy() for own in stored.columns)
+        return cls(corpus, target, rows, folds, conditions.astype(str), *np.hsplit(np.column_stack(numbers), 2))
 
     def where(self, mask: BoolArray) -> Self:
         return with_rows(self, mask)

@@ -217,11 +217,6 @@ class Study:
         entries, unsupported = supported(wanted, lambda name: self.entry(*wanted[name]))
         return list(entries.values()), [*left_out, *unsupported]
 
-    def headline_runs(self) -> tuple[list[Scores], list[str]]:
-        """Like `compared`, under the headline protocol and with `seed` alone."""
-        entries, left_out = self.compared(self.protocols[:1])
-        return [entry.runs[0] for entry in entries], left_out
-
     def model_split(self, system: str) -> Split:
         """Return the split whose test data is most like what a stored model will meet."""
         if self.obstacle(CorpusIndependent) is None and self.settings.protocol != Fixed.name:

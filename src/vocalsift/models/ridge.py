@@ -87,8 +87,9 @@ def solve_primal(
     """
     width = design_of(np.arange(1)).shape[1]
     product = np.zeros((width, width), np.float32)
-    *parts, rest = (_add_rows(design_of, goals, rows, product) for rows in [*folds, ~np.any(folds, axis=0)])
-    whole = sum((part.with_goals for part in parts), rest.with_goals)
+    in_no_fold = _add_rows(design_of, goals, ~np.any(folds, axis=0), product).with_goals
+    parts = [_add_rows(design_of, goals, rows, product) for rows in folds]
+    whole = sum((part.with_goals for part in parts), in_no_fold)
     with_goals = [whole - part.with_goals for part in parts]
     whiten = _whitening(product, penalty)
     unwhiten = partial(whiten, trans="T")
@@ -136,28 +137,27 @@ class _Part(NamedTuple):
 
 
 def _add_rows(design_of: Design, goals: FloatArray, chosen: BoolArray, product: FloatArray) -> _Part:
-    """Add the chosen rows to `product`. Keep the rows themselves, or their own product if that is smaller."""
-    from scipy.linalg import blas
-
-    numbers = np.flatnonzero(chosen)
-    if len(numbers) <= len(product):
+    """Add the chosen rows to the upper triangle of `product`, and keep their own product as strips of that triangle."""
+    starts = range(0, len(product), COLUMNS_AT_ONCE)
+    strips = {start: np.zeros(product[start:, start:][:COLUMNS_AT_ONCE].shape, np.float32) for start in starts}
+    with_goals = np.zeros((len(product), goals.shape[1]), np.float32)
+    for numbers in pieces(np.flatnonzero(chosen), ROWS_AT_ONCE):
         design = design_of(numbers)
-        _add_product(design, product)
-        return _Part(lambda weights: design.T @ (design @ weights), design.T @ goals[chosen])
-    own, with_goals = np.zeros_like(product), np.zeros((len(product), goals.shape[1]), np.float32)
-    for piece in pieces(numbers, ROWS_AT_ONCE):
-        block = design_of(piece)
-        _add_product(block, own)
-        with_goals += block.T @ goals[piece]
-    product += own
-    return _Part(partial(blas.ssymm, 1.0, own.T, lower=True), with_goals)
+        with_goals += design.T @ goals[numbers]
+        for start, strip in strips.items():
+            strip += design[:, start : start + len(strip)].T @ design[:, start:]
+    for start, strip in strips.items():
+        product[start : start + len(strip), start:] += strip
 
+    def times(weights: FloatArray) -> FloatArray:
+        result = np.zeros_like(weights)
+        for start, strip in strips.items():
+            end = start + len(strip)
+            result[start:end] += strip @ weights[start:]
+            result[end:] += strip[:, len(strip) :].T @ weights[start:end]
+        return result
 
-def _add_product(design: FloatArray, product: FloatArray) -> None:
-    """Add to the upper triangle only. SciPy's routine for that would keep other threads waiting."""
-    for start in range(0, len(product) if len(design) else 0, COLUMNS_AT_ONCE):
-        columns = slice(start, start + COLUMNS_AT_ONCE)
-        product[columns, start:] += design[:, columns].T @ design[:, start:]
+    return _Part(times, with_goals)
 
 
 def _cholesky(product: FloatArray, penalty: float) -> FloatArray:

@@ -21,7 +21,8 @@ from sklearn.neural_network import MLPClassifier
 
 from is_speech.examples import KINDS, RATE, SPEECH_KINDS, Clip, Sources
 from vocalsift.base.arrays import BoolArray, FloatArray
-from vocalsift.features.is_speech import RATES, WEIGHTS_FILE, Context, SpeechDetector, z_scores
+from vocalsift.dsp.standardising import standardised
+from vocalsift.features.is_speech import RATES, WEIGHTS_FILE, Context, SpeechDetector
 from vocalsift.features.sets import Acoustic
 from vocalsift.settings import Settings
 from vocalsift.speech.phrases import find_speech
@@ -83,7 +84,7 @@ def fitted(examples: list[Example], columns: BoolArray) -> SpeechDetector:
     mean = np.array([vectors[rows == row].mean(axis=0) for row in range(len(RATES))])
     deviation = np.array([vectors[rows == row].std(axis=0) + 1e-4 for row in range(len(RATES))])
     for row in range(len(RATES)):
-        vectors[rows == row] = z_scores(vectors[rows == row], mean[row], deviation[row])
+        vectors[rows == row] = standardised(vectors[rows == row], mean[row], 1 / deviation[row])
 
     # The phrases of one clip are much alike, so together they weigh less than their number.
     shares = np.repeat(counts**-0.5 * [KIND_WEIGHTS.get(example.kind, 1) for example in examples], counts)

@@ -17,10 +17,10 @@ LOWEST_CLIFF_HZ = 3000
 # The level before a cliff is the mean over these cells below its foot, which leaves room for the filter's slope.
 FARTHEST_BELOW, NEAREST_BELOW = 10, 5
 CLIFF_DB = 35
-# Two cells past the lowest cliff, a recording has clearly ended if it fell by this much, and clearly goes on if it did
-# not and is this far above that cliff's foot.
+# Recordings are compared `PAST_CELLS` above the lowest cliff. One has clearly ended there if its level fell by
+# `CLEAR_DB`. It clearly goes on if it did not, and is `CLEAR_DB` louder than the recording with that cliff.
 PAST_CELLS, CLEAR_DB = 2, 25
-# A smaller share than this may only be clipped.
+# If a smaller share of the recordings than this go on, clipping may be all that fills their band.
 FEWEST_GOING_ON = 0.03
 # Clipping fills the band of a loud take. Full scale is a sign of it where the usual peak is well under that.
 FULL_SCALE, UNNORMALISED_PEAK = 0.999, 0.8

@@ -10,13 +10,12 @@ that was upsampled by repeating each sample is rejected as stereo.
 """
 
 import re
-from collections import deque
+from statistics import mode
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vocalsift.audio.decoding.blocks import LARGEST_SAMPLE
-from vocalsift.base.arrays import BoolArray, FloatArray
+from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
 from vocalsift.base.errors import Refusal
 
 HOW = (
@@ -51,36 +50,32 @@ class PcmCheck:
     def __init__(self) -> None:
         self.pending = b""
         self.is_at_start = True
-        self.n_judged = 0
-        self.recent: deque[str] = deque(maxlen=RECENT)  # the other format that each frame suggests, or ""
+        self.suggested: list[str] = []  # the other format that each judged frame suggests, or ""
 
     def add(self, data: bytes) -> None:
-        if self.n_judged >= MOST_JUDGED:
+        if len(self.suggested) >= MOST_JUDGED:
             return
         self.pending += data
         if self.is_at_start and _SIGNATURE.match(self.pending):
             raise Refusal(f"The input is an audio file with a header. {HOW} Or use `vocalsift predict --phrases`.")
-        while len(self.pending) >= FRAME_BYTES and self.n_judged < MOST_JUDGED:
-            size = min(len(self.pending) // FRAME_BYTES, MOST_JUDGED - self.n_judged) * FRAME_BYTES
+        while size := FRAME_BYTES * min(len(self.pending) // FRAME_BYTES, MOST_JUDGED - len(self.suggested)):
             frames = np.frombuffer(self.pending, np.uint8, size).reshape(-1, FRAME_BYTES)
             self.pending, self.is_at_start = self.pending[size:], False
             for name in _other_formats(frames[_can_be_judged(frames)]):
-                self.n_judged += 1
-                self.recent.append(name)
+                self.suggested.append(name)
                 self._reject_if(AGREEING)
 
     def close(self) -> None:
         """Judge an input that was too short to be judged as it arrived."""
-        self._reject_if(max(RECENT / 4, len(self.recent) * AGREEING / RECENT))
+        self._reject_if(max(RECENT / 4, len(self.suggested[-RECENT:]) * AGREEING / RECENT))
 
     def _reject_if(self, n_agreeing: float) -> None:
-        others = list(filter(None, self.recent))
+        others = list(filter(None, self.suggested[-RECENT:]))
         if len(others) >= n_agreeing:
-            likeliest = max(others, key=others.count)
-            raise Refusal(f"The input is not 16-bit mono audio. It looks like {likeliest} samples. {HOW}")
+            raise Refusal(f"The input is not 16-bit mono audio. It looks like {mode(others)} samples. {HOW}")
 
 
-def _can_be_judged(frames: NDArray[np.uint8]) -> BoolArray:
+def _can_be_judged(frames: IntArray) -> BoolArray:
     """Silence, amplified dither and square waves are predictable in any format, so they are uninformative."""
     samples = np.sort(frames.view("<i2").astype(int))
     n_values = 1 + np.count_nonzero(np.diff(samples), axis=1)
@@ -88,15 +83,15 @@ def _can_be_judged(frames: NDArray[np.uint8]) -> BoolArray:
     is_clipped = (magnitudes >= magnitudes.max(axis=1, keepdims=True) - 1).mean(axis=1) > MOST_CLIPPED
     # Quiet unsigned bytes, which waver around 128, make just such a square wave when they are read in pairs.
     is_quiet_8_bit = (n_values > 1) & (np.abs(frames - 128.0).max(axis=1) < QUIET_8_BIT)
-    return np.asarray(((n_values >= FEWEST_VALUES) & ~is_clipped) | is_quiet_8_bit)
+    return ((n_values >= FEWEST_VALUES) & ~is_clipped) | is_quiet_8_bit
 
 
-def _other_formats(frames: NDArray[np.uint8]) -> list[str]:
+def _other_formats(frames: IntArray) -> list[str]:
     """Return for each frame of bytes the format in which it is clearly more like sound, or "" if there is none."""
     if not len(frames):
         return []
-    samples = frames.view("<i2").astype(np.int64)
-    triples = frames.reshape(len(frames), -1, 3).astype(np.int64)
+    samples = frames.view("<i2").astype(int)
+    triples = frames.reshape(len(frames), -1, 3)
     as_told = _bits(samples)
     bits = {
         "": as_told - np.minimum(LEAST_SAVING * samples.shape[1], LEAST_SHARE_SAVED * as_told),
@@ -107,43 +102,43 @@ def _other_formats(frames: NDArray[np.uint8]) -> list[str]:
         "big-endian": _bits(frames.view(">i2")),
     }
     names = np.array(list(bits))[np.argmin(list(bits.values()), axis=0)]
-    return list(np.where((names == "") & _is_mirrored(samples), INTERLEAVED, names).tolist())
+    return np.where((names == "") & _is_mirrored(samples), INTERLEAVED, names).tolist()
 
 
-def _bits(frames: np.ndarray) -> FloatArray:
+def _bits(frames: IntArray) -> FloatArray:
     """Estimate the bits of each frame of integers from its mean log spectrum, which bounds the prediction error."""
-    steps = np.maximum(np.gcd.reduce(np.diff(frames.astype(np.int64)), axis=1), 1)
+    steps = np.maximum(np.gcd.reduce(np.diff(frames.astype(int)), axis=1), 1)
     # The entropy of Gaussian noise is half of log2(2πe · variance). A periodogram's logarithm is low by Euler's γ.
     factor = 2 * np.pi * np.e * np.exp(np.euler_gamma)
-    return np.asarray(frames.shape[1] * np.log2(1 + factor * _powers(frames / steps[:, None])).mean(axis=1) / 2)
+    return frames.shape[1] * np.log2(1 + factor * _powers(frames / steps[:, None])).mean(axis=1) / 2
 
 
-def _float_bits(frames: NDArray[np.float32]) -> FloatArray:
+def _float_bits(frames: FloatArray) -> FloatArray:
     """Floats are counted in the steps that their typical magnitude has. Those far beyond full scale are no sound."""
     with np.errstate(all="ignore"):
         steps = frames / np.spacing(np.median(np.abs(frames), axis=1, keepdims=True))
         is_sound = (np.abs(frames).max(axis=1) <= LARGEST_SAMPLE) & (np.abs(steps).max(axis=1) < 2.0**62)
-    return np.where(is_sound, _bits(np.where(is_sound[:, None], steps, 0).astype(np.int64)), np.inf)
+    return np.where(is_sound, _bits(np.where(is_sound[:, None], steps, 0).astype(int)), np.inf)
 
 
-def _stereo_bits(samples: np.ndarray) -> FloatArray:
+def _stereo_bits(samples: IntArray) -> FloatArray:
     """The right channel may be coded as its residual after a regression on the left."""
     left, right = samples[:, ::2], samples[:, 1::2]
-    gains = (left * right).sum(axis=1) / np.maximum((left * left).sum(axis=1), 1)
-    return np.asarray(_bits(left) + np.minimum(_bits(right), _bits(np.round(right - gains[:, None] * left))))
+    gains = np.vecdot(left, right) / np.maximum(np.vecdot(left, left), 1)
+    return _bits(left) + np.minimum(_bits(right), _bits(np.round(right - gains[:, None] * left)))
 
 
-def _is_mirrored(samples: np.ndarray) -> BoolArray:
+def _is_mirrored(samples: IntArray) -> BoolArray:
     """Two microphones do not predict each other, but interleaving them mirrors their low frequencies to the top."""
     decibels = 10 * np.log10(_powers(samples) + 1)
     width, half = decibels.shape[1] // 16, decibels.shape[1] // 2
     low, middle, high = (decibels[:, first:][:, :width].mean(axis=1) for first in (0, half - width // 2, -width))
     has_valley = np.minimum(low, high) > middle + VALLEY_DB
-    return np.asarray(has_valley & (np.abs(low - high) < ENDS_DB) & (high > AUDIBLE_DB))
+    return has_valley & (np.abs(low - high) < ENDS_DB) & (high > AUDIBLE_DB)
 
 
 def _powers(frames: np.ndarray) -> FloatArray:
     """Return the periodogram of each frame, scaled so that white noise has its variance in every bin."""
     window = np.hanning(frames.shape[1])
     spectra = np.fft.rfft((frames - frames.mean(axis=1, keepdims=True)) * window)
-    return np.asarray(np.abs(spectra) ** 2 / (window @ window))
+    return np.abs(spectra) ** 2 / (window @ window)

@@ -11,7 +11,7 @@ from operator import attrgetter
 from vocalsift.base.arrays import FloatArray
 from vocalsift.base.parallel import Workers, batched
 from vocalsift.dsp.framing import Signal
-from vocalsift.features.is_speech import Context, log_odds_of_speech
+from vocalsift.features.is_speech import Context, fitted_detector
 from vocalsift.features.is_speech.parts import Part, parts_of
 from vocalsift.features.sets import Acoustic
 from vocalsift.settings.speech import VoicingSettings
@@ -75,7 +75,7 @@ class Detector:
 
     def _judged(self, speech: Speech) -> Part:
         acoustic = ACOUSTIC.extract(speech, self._peak)
-        return Part(speech.frames[0], acoustic, log_odds_of_speech(acoustic, speech.rate).item())
+        return Part(speech.frames[0], acoustic, fitted_detector().log_odds(acoustic, speech.rate).item())
 
 
 def speech_of(phrases: Sequence[Phrase]) -> Speech:

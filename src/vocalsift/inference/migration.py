@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from vocalsift.base.arrays import Arrays, FloatArray, nest, unnest
+from vocalsift.dsp.standardising import standardised
 from vocalsift.features.encoder.source import architecture
-from vocalsift.models.scaling import standardised
 from vocalsift.settings.linear import Encoder
 from vocalsift.systems.dataset import Dataset
 from vocalsift.systems.linear import Linear

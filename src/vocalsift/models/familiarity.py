@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray, renumbered
+from vocalsift.dsp.standardising import standardised
 from vocalsift.models.examples import Examples, Vectors, evenly
-from vocalsift.models.scaling import Scaling, standardised
+from vocalsift.models.scaling import Scaling
 from vocalsift.models.splits import FEWEST_GROUPS
 
 # A distance is a mean over features, and its usual size a mean over rows, so a sample of each is enough.

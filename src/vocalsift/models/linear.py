@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray, pieces, renumbered
+from vocalsift.dsp.standardising import standardised
 from vocalsift.models.calibration import stretch, temperature_of
 from vocalsift.models.examples import Examples, Vectors
 from vocalsift.models.ridge import Solution, solve
-from vocalsift.models.scaling import Scaling, standardised
+from vocalsift.models.scaling import Scaling
 
 # Thousands of features for this many rows still fit in the processor's cache.
 ROWS_AT_ONCE = 96

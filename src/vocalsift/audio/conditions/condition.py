@@ -1,4 +1,4 @@
-"""Degraded versions of a recording: copies to train on, and conditions to test in.
+"""Degraded versions of a recording: data augmentation for training, and conditions for tests of robustness.
 
 Each is seeded by the samples themselves, so it is the same whatever the order or the sharding.
 """

@@ -1,9 +1,8 @@
 """How far the samples of two recordings agree at one delay, for as long as both last."""
 
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vocalsift.audio.signals import NARROW_RATE
 from vocalsift.base.arrays import FloatArray
@@ -15,15 +14,13 @@ FRAME = NARROW_RATE // 20
 REACH = NARROW_RATE // 10
 # Two frames agree if their correlation is above this, which it is while a noise is weaker than what they share.
 AGREEING = 0.7
-# A recording has a sound of its own if a few frames disagree with ten times the residual of a typical loud frame that
-# agrees, and by more than the rounding of its loudest.
+# A recording has a sound that the other lacks if, in a few of the frames that disagree, its residual is ten times that
+# of a typical agreeing frame. `ROUNDING`, a share of the loudest frame's energy, is added to the typical residual.
 FEWEST_OWN_FRAMES, OWN_POWER, ROUNDING = 2, 10, 1e-6
 # A frame is loud if it has this share of the loudest one's energy (20 dB less).
 LOUD = 0.01
 # Samples at the ends that stay under this share of the peak (80 dB less) are padding, and no part of the recording.
 PADDING = 1e-4
-
-Sample = TypeVar("Sample", bound=np.generic)
 
 
 class SampleAgreement(NamedTuple):
@@ -60,14 +57,14 @@ def _without_padding(signal: FloatArray) -> slice:
     return slice(sounds.argmax(), len(signal) - sounds[::-1].argmax())
 
 
-def _at_the_same_time(one: NDArray[Sample], other: NDArray[Sample], delay: int) -> NDArray[Sample]:
+def _at_the_same_time(one: np.ndarray, other: np.ndarray, delay: int) -> np.ndarray:
     """Return the parts of the two that overlap, as two rows."""
     one, other = one[max(-delay, 0) :], other[max(delay, 0) :]
     length = min(len(one), len(other))
     return np.stack([one[:length], other[:length]])
 
 
-def _by_frames(signals: NDArray[np.complex64]) -> SampleAgreement:
+def _by_frames(signals: np.ndarray) -> SampleAgreement:
     n_frames = signals.shape[1] // FRAME
     frames = signals[:, : n_frames * FRAME].reshape(2, n_frames, FRAME)
     energies = np.vecdot(frames, frames).real.astype(float) + 1e-20

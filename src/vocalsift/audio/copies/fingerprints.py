@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
@@ -67,7 +67,7 @@ class Fingerprinter:
         positions = _anchors(block, self.rate)
         spectra = _spectra(block, self.rate, positions)
         steps = spectra[:, FIRST_BIN : FIRST_BIN + BITS + 1]
-        slopes = steps[:, 1:] - steps[:, :-1]
+        slopes = np.diff(steps)
         records = np.empty(len(positions), ANCHOR)
         records["ms"] = 1000 * (self.length + positions) // self.rate
         records["bits"] = np.packbits(slopes > 0, axis=1)
@@ -92,7 +92,7 @@ def _spectra(samples: FloatArray, rate: int, positions: IntArray) -> FloatArray:
     size = round(rate / BIN_HZ)
     padded = np.zeros(len(samples) + 2 * size, np.float32)
     padded[size:-size] = samples
-    halves = as_strided(padded, (len(samples) + size, size), padded.strides * 2)
+    halves = sliding_window_view(padded, size)
     window = _window(2 * size)
     # Adding the halves of a frame gives every second bin of its transform, at half the cost.
     folded = halves[positions] * window[:size]
@@ -107,12 +107,12 @@ def _anchors(samples: FloatArray, rate: int) -> IntArray:
         return np.empty(0, int)
     # Differences of short sums pass the band around 700 Hz, which every codec and rate keeps.
     sums = samples[: (n_cells * SUMS_PER_CELL + 1) * per_sum].reshape(-1, per_sum) @ np.ones(per_sum, np.float32)
-    passed = (sums[1:] - sums[:-1]).reshape(n_cells, SUMS_PER_CELL)
+    passed = np.diff(sums).reshape(n_cells, SUMS_PER_CELL)
     margin = REACH + len(SMOOTHING) // 2
     energy = np.zeros(n_cells + 2 * margin, np.float32)
     energy[margin:-margin] = np.einsum("ij,ij->i", passed, passed)
     loudness = np.convolve(energy, SMOOTHING, "valid")
-    neighbours = as_strided(loudness, (2 * REACH + 1, n_cells), loudness.strides * 2)
+    neighbours = sliding_window_view(loudness, n_cells)
     own = neighbours[REACH]
     loudest_before = np.maximum(neighbours[:REACH].max(axis=0), QUIETEST * own.max())
     cells = np.flatnonzero((own > loudest_before) & (own >= neighbours[REACH + 1 :].max(axis=0)))

@@ -1,8 +1,8 @@
 """Which recordings may share audio, going by their fingerprints alone.
 
-Two anchors differ in 127 ± 9 bits by chance, and in 5 to 70 after a codec. But one room brings those of distinct takes
-as near as that, and a chime makes them equal. So an anchor is judged beside its crowd, the nearest anchors of other
-recordings. A match is *rare* if it is much nearer than those.
+Two unrelated anchors differ in 127 ± 9 bits, and two encodings of one anchor in 5 to 70. But different takes from one
+room can be as close as that, and a chime in every recording gives equal anchors. So each match is compared with the
+anchor's nearest neighbours in other recordings (its *crowd*), and counts as *rare* only if it is much closer.
 """
 
 import math
@@ -20,15 +20,15 @@ CHANCE, SAME, EVIDENCE = 127, 88, 32
 # The crowd is the third nearest recording, so a sound that four of them have is not rare.
 CROWD = 3
 UNDER_CROWD = FARTHEST - SAME
-# Pairs are compared if one match is rare by this many bits, or if one is among the other's few likest.
-CANDIDATE_MARGIN, LIKEST = 8, 2
+# Pairs are compared if one match is rare by this many bits, or if one is among the other's few most similar.
+CANDIDATE_MARGIN, MOST_SIMILAR = 8, 2
 MOST_COMPARED = 64
 # Matches have one delay if theirs differ by no more than this. Anchors that are far from it cover other samples.
 SLACK_MS, UNRELATED_MS = 50, 300
 # The least shares of the shorter recording's anchors that match: of the rare ones, and of all.
 RARE_SHARE, COMMON_SHARE = 0.2, 0.6
-# While both last, the greatest share of its anchors that the other has nothing like.
-UNLIKE_SHARE = 0.2
+# Two recordings diverge if, where they overlap, more than this share of anchors have no neighbour in the other.
+DIVERGING_SHARE = 0.2
 # A recording with fewer anchors than this share of another's is an excerpt of it, not a trimmed copy.
 EXCERPT_SHARE = 0.5
 
@@ -53,28 +53,27 @@ def proposals(fingerprints: Sequence[bytes]) -> Iterator[ProposedPair]:
     is_crowd = ranks(near.anchor) == CROWD - 1
     rare_below = np.full(len(owners), SAME)
     rare_below[near.anchor[is_crowd]] = near.distance[is_crowd] - UNDER_CROWD
-    firsts = np.cumsum([0, *counts])
+    limits = np.split(rare_below, np.cumsum(counts))
     for pair in _candidates(near, owners, rare_below):
         shorter, longer = sorted(pair, key=counts.__getitem__)
-        limits = (rare_below[firsts[each] : firsts[each + 1]] for each in (shorter, longer))
-        if verdict := _compare(anchors[shorter], anchors[longer], *limits):
+        if verdict := _compare(anchors[shorter], anchors[longer], limits[shorter], limits[longer]):
             delay, is_convincing = verdict
             is_whole = _is_whole(anchors[shorter], anchors[longer], delay)
             yield ProposedPair(shorter, longer, delay, is_convincing, is_whole)
 
 
 def _candidates(near: Neighbours, owners: IntArray, rare_below: IntArray) -> list[list[int]]:
-    """Return the pairs with a rare match, and each recording with its likest, since a take may have many copies."""
-    size = int(owners.max(initial=0)) + 1
+    """Return the pairs with a rare match, and each recording with its nearest, since a take may have many copies."""
+    size = owners.max(initial=0) + 1
     pairs = owners[near.anchor] * size + near.recording
     rare = pairs[near.distance < rare_below[near.anchor] - CANDIDATE_MARGIN]
     is_match = near.distance < SAME
     matching, inverse = np.unique(pairs[is_match], return_inverse=True)
     evidence = np.bincount(inverse, SAME - near.distance[is_match])
     order = np.lexsort((-evidence, matching // size))
-    likest = matching[order][(ranks(matching // size) < LIKEST) & (evidence[order] >= EVIDENCE)]
-    both_ways = np.column_stack(np.divmod(np.concatenate([rare, likest]), size))
-    return list(np.unique(np.sort(both_ways), axis=0).tolist())
+    similar = matching[order][(ranks(matching // size) < MOST_SIMILAR) & (evidence[order] >= EVIDENCE)]
+    both_ways = np.column_stack(np.divmod(np.concatenate([rare, similar]), size))
+    return np.unique(np.sort(both_ways), axis=0).tolist()
 
 
 def _compare(
@@ -107,8 +106,8 @@ def _compare(
     room_effect = CHANCE - unrelated.mean() if unrelated.size else 0
     n_matched = matching(np.minimum(rare_below, SAME - room_effect))[1].sum()
     is_inside = (times + delay >= 0) & (times + delay <= longer.length_ms)
-    is_unlike = all_distances.min(axis=1) > FARTHEST
-    diverge = is_unlike[is_inside].sum() > max(1, UNLIKE_SHARE * is_inside.sum())
+    n_unmatched = sum(all_distances[is_inside].min(axis=1) > FARTHEST)
+    diverge = n_unmatched > max(1, DIVERGING_SHARE * is_inside.sum())
     return delay, bool(n_matched > RARE_SHARE * may_be_rare.sum() and not diverge)
 
 
@@ -120,4 +119,4 @@ def _is_whole(shorter: Anchors, longer: Anchors, delay_ms: int) -> bool:
 
 def _lies_within(inner: Anchors, outer: Anchors, delay_ms: int) -> bool:
     first, last = inner.times_ms[[0, -1]] + delay_ms
-    return bool(first >= -SLACK_MS and last <= outer.length_ms + SLACK_MS)
+    return first >= -SLACK_MS and last <= outer.length_ms + SLACK_MS

@@ -66,8 +66,9 @@ def matches(known: Sequence[bytes], new: Sequence[bytes]) -> list[int | None]:
 
 def linked(count: int, pairs: Iterable[tuple[int, int]]) -> list[int]:
     """For each of `count` items, return the first item to which a chain of `pairs` leads from it."""
-    from scipy.sparse import coo_array, csgraph
+    if not (links := [(one, other) for one, other in pairs if one != other]):
+        return list(range(count))
+    from scipy.sparse import coo_array, csgraph  # slow to import, and most corpora have no links
 
-    ones, others = np.array(list(pairs), int).reshape(-1, 2).T
-    _, groups = csgraph.connected_components(coo_array((np.ones(len(ones)), (ones, others)), (count, count)))
-    return list(np.unique(groups, return_index=True)[1][groups].tolist())
+    _, groups = csgraph.connected_components(coo_array((np.ones(len(links)), np.transpose(links)), (count, count)))
+    return np.unique(groups, return_index=True)[1][groups].tolist()

@@ -18,8 +18,8 @@ from vocalsift.corpus.problems import examples
 INTACT = 0.9
 # A band of this many Hz or more lacks only what a resampler to 16 kHz takes away.
 ROLL_OFF = 6700
-# Odd files cost the others nothing, unless they go with the target: by this gap between a class and the rest, which
-# chance gives this rarely.
+# A few files of another bandwidth leave the others unfiltered, unless they are associated with the target. That takes
+# this difference between their shares of one class and of the rest, at this level of significance.
 ODD_GAP, ODD_CHANCE = 0.05, 0.05
 
 
@@ -32,8 +32,8 @@ class Bandwidth(NamedTuple):
 def common_bandwidth(listing: Listing, asked_rate: int | None) -> Bandwidth:
     """Return the widest rate and band that all the rows have intact, but for a few odd ones.
 
-    Whole corpora may differ where resamplers roll off, as they do in room and microphone. Leaving that alone
-    keeps a model of some of them the same as if the others had never been read.
+    Pooled corpora may differ in where their resamplers roll off, just as they differ in room and microphone. That is
+    not filtered away, so a model trained on some of them is the same as if the others had never been read.
     """
     pooled = _without_odd_files(listing, asked_rate)
     corpora = listing["corpus"]

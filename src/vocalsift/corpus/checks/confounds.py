@@ -16,7 +16,7 @@ from vocalsift.corpus.problems import examples
 NEARLY_DETERMINES = 0.8
 # Files of another bandwidth are outliers if they are no more than this share of a corpus.
 MOST_ODD = 0.1
-# A gap of 20 points lets a system reach a UAR of 60% on two labels without hearing the speech.
+# A gap of 20 points lets a system reach a UAR of 60% on two labels without using the speech.
 SMALLEST_GAP = 0.2
 SIGNIFICANCE = 0.01
 # A complete separation counts from this many utterances on each side, although no test could show it yet.

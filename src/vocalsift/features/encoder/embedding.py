@@ -4,7 +4,6 @@ import math
 import threading
 from contextlib import nullcontext
 from functools import lru_cache
-from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
@@ -40,15 +39,10 @@ def embed(signal: Signal, rate: int, voicing: Voicing, settings: EncoderSettings
     parts = []
     for network in load_networks(settings):
         with nullcontext() if settings.device == "cpu" else _ACCELERATOR:
-            windows = [_moments(network, _prepared(signal[span], rate, network.rate)) for span in spans]
-        parts.append(np.mean(windows, axis=0)[:, : 2 if settings.deviations else 1].ravel())
+            windows = (network.states(_prepared(signal[span], rate, network.rate)) for span in spans)
+            moments = [np.stack([states.mean(axis=1), states.std(axis=1)], axis=1) for states in windows]
+        parts.append(np.mean(moments, axis=0)[:, : 2 if settings.deviations else 1].ravel())
     return np.concatenate(parts)
-
-
-def _moments(network: Network, samples: FloatArray) -> FloatArray:
-    """Return the mean and the standard deviation over time, shaped (layers, 2, width)."""
-    states = network.states(samples)
-    return np.stack([states.mean(axis=1), states.std(axis=1)], axis=1)
 
 
 def load_networks(settings: EncoderSettings) -> list[Network]:
@@ -94,7 +88,7 @@ def _window_spans(n_samples: int, rate: int, voicing: Voicing) -> list[slice]:
     last = min(n_samples, int(spoken[-1]) * hop_length(rate) + frame_length(rate) + margin)
     n_windows = math.ceil((last - first) / (LONGEST_WINDOW * rate))
     edges = [first + (last - first) * number // n_windows for number in range(n_windows + 1)]
-    return [slice(start, stop) for start, stop in pairwise(edges)]
+    return list(map(slice, edges, edges[1:]))
 
 
 def _prepared(samples: FloatArray, rate: int, network_rate: int) -> FloatArray:

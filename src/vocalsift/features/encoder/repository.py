@@ -24,7 +24,7 @@ PARTIAL_CONTENT = 206
 @dataclass(frozen=True)
 class Repository:
     model: str  # a folder, or a name on the hub
-    revision: str | None = None
+    revision: str | None
 
     @cached_property
     def folder(self) -> Path | None:
@@ -58,13 +58,9 @@ class Repository:
         return cached if cached and is_whole(cached) else None
 
     def has(self, name: str) -> bool:
-        if self.folder or self.at_hand(name):
-            return bool(self.at_hand(name))
-        try:
-            self._probe(name)
-        except FileNotFoundError:
-            return False
-        return True
+        with suppress(FileNotFoundError):
+            return bool(self.at_hand(name) or (not self.folder and self._probe(name)))
+        return False
 
     def file(self, name: str) -> Path:
         """Return one file, downloaded if need be. Raise FileNotFoundError if the model has none of that name.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
+from vocalsift.base.arrays import BoolArray, FloatArray, IntArray, renumbered
 
 # A phrase's weight is the inverse of its embedding's variance. It is 1 if very long, and a half at this length.
 HALF_WEIGHT_SECONDS = 1.5
@@ -18,7 +18,7 @@ PRIOR_WEIGHT = 0.2
 
 
 def squares(vectors: FloatArray) -> FloatArray:
-    return np.einsum("ij,ij->i", vectors, vectors)
+    return np.vecdot(vectors, vectors)
 
 
 def directions(vectors: FloatArray) -> FloatArray:
@@ -64,7 +64,7 @@ class Cloud:
         self.centre = embeddings.mean(axis=0)
         self.points = embeddings - self.centre
         self.weights = (seconds / (seconds + HALF_WEIGHT_SECONDS)).astype(np.float32)
-        self.owners = np.unique(participants, return_inverse=True)[1]
+        self.owners = renumbered(participants)
         self._squares = squares(self.points)
 
     def fit(self, *groups: BoolArray) -> tuple[list[Sums], float]:
@@ -83,7 +83,7 @@ class Cloud:
         """Return each phrase's squared distance from the mean in its owner's row, without itself if it was `summed`."""
         own = self.weights * summed
         weights = sums.weights[self.owners] - own
-        whole, products = weights + PRIOR_WEIGHT, np.einsum("ij,ij->i", self.points, sums.vectors[self.owners])
+        whole, products = weights + PRIOR_WEIGHT, np.vecdot(self.points, sums.vectors[self.owners])
         # This is |x − (S − own·x) / whole|², multiplied out so that no mean is made for each phrase.
         scale = whole + own
         plain = scale**2 * self._squares - 2 * scale * products + squares(sums.vectors)[self.owners]

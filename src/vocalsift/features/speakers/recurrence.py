@@ -123,6 +123,6 @@ def recurrence(cloud: Cloud, group: BoolArray, free: BoolArray) -> Recurrence:
     shares = support / support.sum()
     own = rest.means - shares @ rest.means
     spread = shares @ (squares(own) - variance / rest.weights * (1 - shares))
-    resemblance = shares @ np.einsum("ij,ij->i", inside.means, own) / spread if spread > 1e-9 else np.inf
+    resemblance = shares @ np.vecdot(inside.means, own) / spread if spread > 1e-9 else np.inf
     separation = shares @ gaps(inside, rest, variance) / variance
     return Recurrence(len(shares), support.sum(), resemblance, separation)

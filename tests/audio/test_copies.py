@@ -11,6 +11,7 @@ from support.sentences import sentence
 from support.signals import tone, vowel, word
 from vocalsift.audio.conditions import noises, transmission
 from vocalsift.audio.conditions.condition import TEST_CONDITIONS, TrainingCopy
+from vocalsift.audio.copies.agreement import agreement
 from vocalsift.audio.copies.fingerprints import Fingerprinter, unpack
 from vocalsift.audio.copies.search import linked, matches, overlaps
 from vocalsift.audio.signals import read_audio
@@ -206,3 +207,9 @@ def test_linked_items_lead_to_the_first_of_their_component(pairs):
     for one, other in pairs:
         reach[one, other] = reach[other, one] = 1
     assert linked(8, pairs) == (np.linalg.matrix_power(reach, 8) > 0).argmax(axis=1).tolist()
+
+
+def test_long_recordings_agree_by_the_share_of_power_that_they_have_in_common():
+    one, other = np.random.default_rng(0).normal(0, 0.1, (2, 40 * 8000)).astype(np.float32)
+    assert agreement(one, one + other / 2, 0).correlation == pytest.approx(1 / np.hypot(1, 0.5), abs=0.01)
+    assert agreement(one, other, 0).correlation == 0

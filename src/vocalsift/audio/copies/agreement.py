@@ -1,5 +1,6 @@
 """How far the samples of two recordings agree at one delay, for as long as both last."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,9 @@ FEWEST_OWN_FRAMES, OWN_POWER, ROUNDING = 2, 10, 1e-6
 LOUD = 0.01
 # Samples at the ends that stay under this share of the peak (80 dB less) are padding, and no part of the recording.
 PADDING = 1e-4
+# In more samples than `LONG` the ends hardly count, so the peak of the cross-correlation is about the final
+# correlation. If it is under `UNRELATED`, a tenth of what could confirm a copy, the frames are not compared.
+LONG, UNRELATED = 30 * NARROW_RATE, 0.05
 
 
 class SampleAgreement(NamedTuple):
@@ -31,7 +35,7 @@ class SampleAgreement(NamedTuple):
 
 def agreement(one: FloatArray, other: FloatArray, delay_ms: int) -> SampleAgreement:
     """Compare two signals at `NARROW_RATE`. What they may share is about `delay_ms` later in `other`."""
-    from scipy.fft import fft, ifft, next_fast_len
+    from scipy.fft import ifft, next_fast_len, rfft
 
     own_span, other_span = _without_padding(one), _without_padding(other)
     delay = delay_ms * NARROW_RATE // 1000 + own_span.start - other_span.start
@@ -40,13 +44,15 @@ def agreement(one: FloatArray, other: FloatArray, delay_ms: int) -> SampleAgreem
     if length < FRAME:
         return SampleAgreement()
     size = next_fast_len(length + REACH)
-    hz = np.fft.fftfreq(size, 1 / NARROW_RATE)
     # As complex signals, the two agree whatever their polarity, and whatever a filter did to their common phase.
-    spectra = fft(signals, size) * ((hz >= LOWEST_HZ) & (hz <= HIGHEST_HZ))
+    spectra = rfft(signals, size)[:, : HIGHEST_HZ * size // NARROW_RATE + 1]
+    spectra[:, : math.ceil(LOWEST_HZ * size / NARROW_RATE)] = 0
     lags = np.arange(-REACH, REACH + 1)
-    products = ifft(spectra[0].conj() * spectra[1])[lags]
+    products = ifft(spectra[0].conj() * spectra[1], size)[lags]
     best = np.abs(products).argmax()
-    first, second = ifft(spectra)[:, :length]
+    if length > LONG and abs(products[best]) < UNRELATED * np.linalg.norm(spectra, axis=1).prod() / size:
+        return SampleAgreement()
+    first, second = (ifft(spectrum, size)[:length] for spectrum in spectra)
     phase = np.complex64(np.exp(1j * np.angle(products[best])))
     return _by_frames(_at_the_same_time(first * phase, second, lags[best]))
 

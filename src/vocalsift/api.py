@@ -27,6 +27,7 @@ from vocalsift.pipeline.config import load_settings
 from vocalsift.report.tables.comparisons import differences
 from vocalsift.results.cache import Cache
 from vocalsift.settings import Settings
+from vocalsift.settings.section import converted
 from vocalsift.systems.system import System
 
 Folder = str | PathLike[str]
@@ -62,7 +63,7 @@ def read_corpus(
         name: source if isinstance(source, Mapping) else {"path": source} for name, source in (corpora or {}).items()
     }
     values = {"corpus": {"path": path, **options}, "corpora": sources, "target": target}
-    return _read(load_settings([], _with_paths_as_text(values)), cache)
+    return _read(load_settings([], converted(values, _as_text)), cache)
 
 
 def evaluate(
@@ -117,7 +118,7 @@ def _study(
     if not isinstance(corpus, Corpus):
         corpus = read_corpus(corpus, target=values.get("target", "label"), cache=cache)
     read_with = _READ_WITH.get(corpus)
-    settings = load_settings([], _with_paths_as_text(values))
+    settings = load_settings([], converted(values, _as_text))
     if fixed := [key for key in _READING_KEYS if key in values and key != "target"]:
         raise Refusal(f"{fixed[0]} says how to read the recordings, so it belongs to read_corpus.")
     table = corpus.table
@@ -166,9 +167,5 @@ def _working(cache: Folder | None) -> Iterator[Cache]:
         yield Cache(Path(folder).expanduser(), Workers(available_cores(), "vocalsift"))
 
 
-def _with_paths_as_text(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _with_paths_as_text(inner) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [_with_paths_as_text(inner) for inner in value]
+def _as_text(value: Any) -> Any:
     return fspath(value) if isinstance(value, PathLike) else value

@@ -14,7 +14,8 @@ from support.sentences import HOP, RATE, chords, fluent, room_tone, speech_in
 from support.signals import tone, vowel
 from vocalsift.features.named import acoustic_features, frame_features, voice_features
 from vocalsift.features.sets import Acoustic, Frames, UtteranceStatistics
-from vocalsift.results.speech_store import SpeechStore, write_speech
+from vocalsift.results.speech_store import SpeechStore, speech_arrays
+from vocalsift.results.store import write_arrays
 from vocalsift.settings import Settings
 from vocalsift.speech.phrases import Segmenter, find_phrases, segment
 
@@ -121,7 +122,7 @@ def test_a_long_recording_needs_little_memory_and_is_stored_to_the_last_bit(tmp_
     Acoustic().extract(speech_in(once))  # compiling takes memory too
     tracemalloc.start()
     turn = segment(samples, RATE, VOICING)
-    write_speech(tmp_path / "shard.arrow", [("id", [turn])])
+    write_arrays(tmp_path / "shard.arrow", speech_arrays("id", [turn]))
     speech, stored = turn.sounds, SpeechStore([tmp_path / "shard.arrow"], RATE).utterance("id")
     vector = Acoustic().extract(stored)
     most = tracemalloc.get_traced_memory()[1]

@@ -11,9 +11,8 @@ from vocalsift.base.files import KEY
 from vocalsift.pipeline import server
 from vocalsift.pipeline.folder import RUN_ID
 from vocalsift.pipeline.own_rules import OwnRules
-from vocalsift.pipeline.paths import TABLE_IS_MADE, benchmark_of, log_of
-from vocalsift.pipeline.rules import Inputs, one_of
-from vocalsift.pipeline.run import Run
+from vocalsift.pipeline.paths import TABLE_IS_MADE, benchmark_of, log_of, one_of
+from vocalsift.pipeline.run import Inputs, Run
 
 this_run = Run(config)
 inputs = Inputs(this_run)
@@ -45,5 +44,5 @@ checkpoint own_table:
     output:
         touch(TABLE_IS_MADE),
     wildcard_constraints:
-        table=KEY,
+        table=r"\d+",
     localrule: True

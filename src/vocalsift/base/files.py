@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import re
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ from typing import Any, TypeVar
 Read = TypeVar("Read")
 # Matches any digest, both as a glob and as a regular expression.
 KEY = "[0-9a-f]" * 16
-_PARTIAL_OF_A_RUN = re.compile(r"\.[0-9a-f]{32}\.run\.partial")
+PARTIAL_OF_A_RUN = f".{KEY}{KEY}.run.partial"  # a glob
 _partial_suffix = ".partial"
 
 
@@ -64,10 +63,6 @@ def mark_partials_of_this_run() -> None:
     """The next run removes marked files that a kill left. Others may belong to a command that is still at work."""
     global _partial_suffix
     _partial_suffix = ".run.partial"
-
-
-def is_partial_of_a_run(path: Path) -> bool:
-    return bool(_PARTIAL_OF_A_RUN.fullmatch(path.name))
 
 
 @contextmanager

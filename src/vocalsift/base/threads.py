@@ -1,5 +1,6 @@
-"""One thread for BLAS. Our own threads share out the work, so their number changes no result."""
+"""Limits on BLAS and the allocator. Our own threads share out the work, so that their number changes no result."""
 
+import ctypes
 import os
 import sys
 import threading
@@ -19,6 +20,14 @@ def use_one_blas_thread() -> None:
         os.environ[variable] = "1"
     if "numpy" in sys.modules:  # it has read those variables already
         _set_for_the_process(dict.fromkeys(_blas().lib_controllers, 1))
+
+
+def keep_freed_memory() -> None:
+    """glibc would hand each freed array back to the system, and page faults would take a fifth of the time."""
+    trim_threshold, mmap_threshold = -1, -3
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(trim_threshold, 128 << 20)
+        mallopt(mmap_threshold, 32 << 20)
 
 
 @contextmanager

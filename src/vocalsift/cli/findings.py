@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from vocalsift.base.caveats import Caveat
-from vocalsift.pipeline.products import Product
-from vocalsift.pipeline.run import Run, is_current
+from vocalsift.pipeline.plan import Product
+from vocalsift.pipeline.run import Run
 from vocalsift.report.formats import from_json, to_plain
 from vocalsift.report.provenance import overlap_note
 from vocalsift.report.scope import headline_tables
@@ -19,7 +19,7 @@ def findings(run: Run, idle: bool) -> list[str]:
     lines = ["Nothing to be done: everything that was asked for is up to date."] if idle else []
     products = [step for step in run.jobs.values() if isinstance(step, Product)]
     sources = {source for product in products for source in product.sources}
-    targets = [product for product in products if product not in sources and is_current(product)]
+    targets = [product for product in products if product not in sources and product.is_current()]
     return lines + (_results_of(targets, [*headline_tables(run.plan.study), "summary"]) if targets else [])
 
 

@@ -9,7 +9,7 @@ import click
 
 from vocalsift.base.errors import Refusal
 from vocalsift.base.files import shown
-from vocalsift.base.threads import use_one_blas_thread
+from vocalsift.base.threads import keep_freed_memory, use_one_blas_thread
 from vocalsift.cli.output import tell
 from vocalsift.cli.run import run
 
@@ -52,6 +52,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         use_one_blas_thread()
+        keep_freed_memory()
         if sys.stdout:
             sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
         warnings.formatwarning = lambda message, *_, **__: f"{message}\n"  # without our file's name and line

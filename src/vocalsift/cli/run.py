@@ -14,11 +14,21 @@ import click
 
 from vocalsift.base.errors import Refusal
 from vocalsift.base.package import SNAKEFILE, WORKFLOW
+from vocalsift.base.parallel import available_cores
 
 PROFILES = WORKFLOW / "profiles"
 OWN_SNAKEFILES = ("Snakefile", "snakefile", "workflow/Snakefile", "workflow/snakefile")
 # What profiles/default sets for plain Snakemake, but for the cores.
 DEFAULTS = ["--workflow-profile=none", "--scheduler=greedy", "--rerun-incomplete", "--nolock"]
+# What the jobs of most studies import, beyond what describes them.
+FIRST_NEEDED = (
+    "pyarrow.dataset",
+    "pyarrow.parquet",
+    "vocalsift.speech.phrases",
+    "vocalsift.features.frames.values",
+    "vocalsift.selection.separability.search",
+    "vocalsift.models.hmm.native",
+)
 INTERRUPTED = "vocalsift: interrupted. The same command carries on from here."
 
 
@@ -35,16 +45,18 @@ def run(arguments: tuple[str, ...]) -> None:
       vocalsift run tables/table6.csv --config protocol=speaker-independent
     """
     gc.disable()  # importing makes many objects and no garbage; the workflow enables it again
+    words = _with_shipped_profiles(arguments)
+    given = _options(words)
+    _require_usable_folder(given)
+    _stand_in_for_a_home(given.directory)
+    _prepare_for_a_first_run(given)
+
     from snakemake.cli import main
 
     from vocalsift.cli.progress import PROGRESS
     from vocalsift.pipeline.run import Run
 
     Run.asked_for = arguments
-    words = _with_shipped_profiles(arguments)
-    given = _options(words)
-    _require_usable_folder(given)
-    _stand_in_for_a_home(given.directory)
     signal.signal(signal.SIGINT, PROGRESS.interrupt)
     status = None
     try:
@@ -55,6 +67,18 @@ def run(arguments: tuple[str, ...]) -> None:
     except KeyboardInterrupt:
         pass
     _conclude(status)
+
+
+def _prepare_for_a_first_run(given: argparse.Namespace) -> None:
+    """Start the fork server now, so that it loads the kernels on another core while Snakemake starts on this one.
+
+    In a folder that has results there may be nothing to do. A user's Snakefile may set up what jobs must inherit.
+    """
+    from vocalsift.pipeline.server import start_server
+    from vocalsift.results.cache import RESULTS
+
+    if available_cores() > 1 and not (given.snakefile or (given.directory / RESULTS).exists()):
+        start_server(*FIRST_NEEDED)
 
 
 def _conclude(status: str | int | None) -> None:
@@ -97,8 +121,6 @@ def _options(words: list[str]) -> argparse.Namespace:
 
 def _defaults(given: argparse.Namespace, words: list[str]) -> list[str]:
     """Return the options that go before the user's, which override them."""
-    from vocalsift.base.parallel import available_cores
-
     snakefile = given.snakefile or Path(SNAKEFILE)
     defaults = ["--logger=vocalsift", f"--snakefile={snakefile}"]
     profiles = {(folder / "profiles/default").resolve() for folder in (Path(), snakefile.parent)}

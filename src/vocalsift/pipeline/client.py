@@ -5,6 +5,7 @@ It is run as a bare script, and imports next to nothing, so that it starts in a 
 
 import _signal
 import _socket
+import marshal
 import os
 import sys
 
@@ -15,7 +16,6 @@ if __name__ == "__main__":
         connection.connect(os.environ["VOCALSIFT_SERVER"])
     except (KeyError, OSError):
         os.execv(sys.executable, [sys.executable, "-P", "-m", "vocalsift.pipeline", *sys.argv[1:]])
-    request = b"\0".join(map(os.fsencode, [os.getcwd(), *sys.argv[1:]]))  # noqa: PTH109
-    connection.sendall(b"%d\n%b" % (len(request), request))
+    connection.sendall(marshal.dumps([os.getcwd(), os.environ["VOCALSIFT_RUN"], sys.argv[1:]]))  # noqa: PTH109
     status = connection.recv(1)
     sys.exit(status[0] if status else "The job was killed, perhaps because memory ran out.")

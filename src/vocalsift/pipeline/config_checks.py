@@ -3,7 +3,7 @@
 import difflib
 import re
 import reprlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from importlib.util import find_spec
 from typing import Any
 
@@ -33,7 +33,7 @@ _SYSTEM_NAME = re.compile(r"\w[\w.+-]{0,63}")
 
 
 def explained(error: ValidationError) -> list[str]:
-    return [_explain(detail) for detail in error.errors()]
+    return list(map(_explain, error.errors()))
 
 
 def dotted_keys() -> list[str]:
@@ -45,31 +45,22 @@ def dotted_keys() -> list[str]:
     return keys
 
 
-def _nearest(word: str, choices: Iterable[str]) -> str:
-    choices = list(choices)
+def _nearest(word: str, choices: Collection[str]) -> str:
     close = difflib.get_close_matches(word.lower(), choices, 1)
-    return f"Did you mean {close[0]}?" if close else f"Choose from {', '.join(choices[:20])}."
+    return f"Did you mean {close[0]}?" if close else f"Choose from {', '.join([*choices][:20])}."
 
 
 def _explain(error: Any) -> str:
     place = [str(part) for part in error["loc"]]
     key = ".".join(place)
     owner = Source if place[0] == "corpora" else section_named(place[0]) if len(place) > 1 else None
+    fields = (owner or Settings).model_fields
     if error["type"] == "extra_forbidden":
-        elsewhere = [known for known in dotted_keys() if known.endswith(f".{place[-1]}")]
-        hint = (
-            f"Did you mean {' or '.join(elsewhere)}?"
-            if elsewhere
-            else _nearest(place[-1], (owner or Settings).model_fields)
-        )
+        elsewhere = " or ".join(known for known in dotted_keys() if known.endswith(f".{place[-1]}"))
+        hint = f"Did you mean {elsewhere}?" if elsewhere else _nearest(place[-1], fields)
         return f"{key} is not a setting. {hint}"
-    field = (owner or Settings).model_fields.get(place[1 if owner else 0])
-    bounds = [
-        getattr(limit, name)
-        for limit in (field.metadata if field else [])
-        for name in ("ge", "le")
-        if hasattr(limit, name)
-    ]
+    limits = getattr(fields.get(place[1 if owner else 0]), "metadata", [])
+    bounds = [getattr(limit, name) for limit in limits for name in ("ge", "le") if hasattr(limit, name)]
     rule = error["msg"].replace("Input should", "it should").split(", unable to")[0].split(" or instance of")[0]
     allowed = f" (from {bounds[0]:g} to {bounds[1]:g})" if len(bounds) == 2 else ""
     hint = " A list goes in selection.m_sweep." if key == "selection.m" and isinstance(error["input"], list) else ""
@@ -80,12 +71,10 @@ def conflicts(settings: Settings) -> Iterator[str]:
     """Yield what is wrong beyond types and ranges: names of things, and settings that contradict each other."""
     yield from _corpus_conflicts(settings)
     yield from _method_conflicts(settings)
-    for key, names in {
-        "report.systems": settings.report.systems,
-        "report.robustness": settings.report.robustness,
-    }.items():
-        yield from _unknown(key, names or [], system_names(settings))
-        yield from _repeated(key, names or [])
+    for key in ("systems", "robustness"):
+        names = getattr(settings.report, key) or []
+        yield from _unknown(f"report.{key}", names, system_names(settings))
+        yield from _repeated(f"report.{key}", names)
     if settings.as_published and settings.protocol != "paper":
         yield "as_published follows the papers' own splits, so it needs protocol: paper."
     earlier = list(SYSTEMS)
@@ -134,7 +123,7 @@ def _method_conflicts(settings: Settings) -> Iterator[str]:
 
 def _entry_conflicts(name: str, entry: SystemEntry, earlier: list[str], settings: Settings) -> Iterator[str]:
     if name in SYSTEMS:
-        yield "that is the name of a built-in system. Choose another, and say `like: " + name + "`."
+        yield f"that is the name of a built-in system. Choose another, and say `like: {name}`."
     if not _SYSTEM_NAME.fullmatch(name):
         yield "the name becomes part of file names, so keep it to letters, digits and . + - _"
     if entry.like is None and entry.features is None:

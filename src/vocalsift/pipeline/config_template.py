@@ -1,14 +1,11 @@
 """Writing a commented `config.yaml`."""
 
-import json
-import re
 from collections.abc import Iterator
-from typing import Any
 
 import yaml
 
 from vocalsift.base.package import WORKFLOW
-from vocalsift.settings.section import Section
+from vocalsift.base.section import Section
 
 POINTER = (
     "# Every other setting keeps its default. docs/config.md explains them, and vocalsift's own config.yaml lists\n"
@@ -30,14 +27,9 @@ def _lines(section: Section, indent: str = "") -> Iterator[str]:
         if isinstance(value := getattr(section, key), Section):
             yield from [f"# {field.description}", f"{key}:", *_lines(value, "  ")]
         else:
-            yield f"{f'{indent}{key}: {_scalar(value)}':<24}  # {field.description}"
+            yield f"{f'{indent}{key}: {_inline(value)}':<24}  # {field.description}"
 
 
-def _scalar(value: Any) -> str:
-    if isinstance(value, list):
-        return f"[{', '.join(map(_scalar, value))}]"
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_scalar(key)}: {_scalar(inner)}" for key, inner in value.items()) + "}"
-    if isinstance(value, str) and re.fullmatch(r"[A-Za-z/][\w./-]*", value) and yaml.safe_load(value) == value:
-        return value
-    return json.dumps(value, ensure_ascii=False)
+def _inline(value: object) -> str:
+    """YAML writes the members of a list on one line, with quotes only where they are needed."""
+    return yaml.safe_dump([value], default_flow_style=True, allow_unicode=True, sort_keys=False, width=1 << 30)[1:-2]

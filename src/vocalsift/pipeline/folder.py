@@ -5,14 +5,16 @@ import os
 import shutil
 import sys
 import threading
+import time
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from tqdm import tqdm
 
 from vocalsift.base.errors import Refusal
-from vocalsift.base.files import KEY, digest, is_partial_of_a_run, mark_partials_of_this_run, shown, write_text
+from vocalsift.base.files import KEY, PARTIAL_OF_A_RUN, digest, mark_partials_of_this_run, shown, write_text
 from vocalsift.base.outputs import RECEIPTS, Outputs
 from vocalsift.pipeline.paths import SPECS
 from vocalsift.results.cache import RESULTS
@@ -43,6 +45,21 @@ def messages(kind: str) -> list[str]:
     return sorted(path.read_text("utf-8") for path in SPECS.glob(file_of_this_run(f"*.{kind}").name))
 
 
+_say_once = cache(say)
+
+
+def say_notices() -> None:
+    for notice in messages("notice"):
+        _say_once(notice)
+
+
+def keep_saying_notices() -> None:
+    """Print the jobs' notices as they arrive, since one may explain a long wait."""
+    while True:
+        say_notices()
+        time.sleep(0.5)
+
+
 OUTPUTS = Outputs(Path(), leave)
 
 
@@ -58,17 +75,20 @@ def claim() -> bool:
     except (BlockingIOError, PermissionError):
         return False
     mark_partials_of_this_run()
-    hidden = [
-        path for folder in (RESULTS, RECEIPTS, "tables", "figures", "models") for path in Path(folder).rglob(".*")
-    ]
-    for path in filter(is_partial_of_a_run, [*hidden, *Path().glob(".*")]):
-        shutil.rmtree(path, ignore_errors=True)
-        path.unlink(missing_ok=True)
-    for spec in list(filter(Path.is_file, SPECS.rglob(f"{KEY}*"))):
-        spec.unlink()
-        with suppress(OSError):
-            spec.parent.rmdir()
+    for place in (".", f"{RESULTS}/**", f"{RECEIPTS}/**", "tables/**", "figures/**", "models/**"):
+        for path in list(Path().glob(f"{place}/{PARTIAL_OF_A_RUN}")):
+            shutil.rmtree(path, ignore_errors=True)
+            path.unlink(missing_ok=True)
+    delete(SPECS.rglob(f"{KEY}*"))
     return True
+
+
+def delete(paths: Iterable[Path]) -> None:
+    """Delete those that are files, and any folders that this leaves empty."""
+    for file in list(filter(Path.is_file, paths)):
+        file.unlink()
+        with suppress(OSError):
+            os.removedirs(file.parent)
 
 
 def refuse_to_replace(inputs: Iterable[str | Path], products: Iterable[Path]) -> None:

@@ -1,26 +1,30 @@
 """One job of the workflow: make what SPEC describes, from the files that are given, and write it to the output."""
 
 import argparse
-import ctypes
+import json
 import logging
-import os
 import resource
 import sys
 import time
 import traceback
 from contextlib import suppress
+from functools import cache
+from itertools import zip_longest
 from pathlib import Path
-from typing import Any
 
 from vocalsift.base.errors import Refusal
-from vocalsift.base.files import atomic, mark_partials_of_this_run, shown, write_text
+from vocalsift.base.files import atomic, mark_partials_of_this_run, read_json, shown, write_text
 from vocalsift.base.outputs import Outputs
 from vocalsift.base.parallel import Workers
+from vocalsift.base.threads import keep_freed_memory
+from vocalsift.corpus.table import Corpus
+from vocalsift.evaluation.study import Study
 from vocalsift.pipeline.folder import leave
 from vocalsift.pipeline.paths import benchmark_of
-from vocalsift.pipeline.products import Product
-from vocalsift.pipeline.specs import step_of
+from vocalsift.pipeline.plan import Plan, Step
 from vocalsift.results.cache import RESULTS, JobInputs, Result
+from vocalsift.results.keys import RUN
+from vocalsift.settings import Settings
 
 STEPS = ("voiced", "features", "measures", "selection", "scores", "table", "feature-table", "figure", "model", "page")
 KINDS_OF_INPUT = ("voiced", "features", "measures", "selection", "scores", "tables", "figures")
@@ -35,7 +39,28 @@ parser.add_argument("--threads", type=int, default=1)
 parser.add_argument("--log", type=Path)
 
 
-def inputs_of(step: Result[Any] | Product, kind: str) -> list[Path]:
+@cache
+def plan_of(study: str) -> Plan:
+    """`study` is all that a process needs to describe results just as the run does, on whatever machine.
+
+    It is JSON: the checked corpus's file, the settings, the tables on request and the run's tokens.
+    """
+    corpus, settings, requested, RUN.id, RUN.swapped = json.loads(study)
+    return Plan(Study(Corpus.load(Path(corpus)), Settings.model_validate(settings)), requested)
+
+
+def step_of(spec_file: Path) -> Step:
+    """A spec says what one job `makes`, its `key`, a `product` that needs it, and the `study`."""
+    spec = read_json(spec_file)
+    plan, makes = plan_of(spec["study"]), Path(spec["makes"])
+    product = plan.product(Path(spec["product"]))
+    step = plan.results.get(makes, product)
+    if step.key != spec["key"]:
+        raise Refusal(f"Code or data that {makes} depends on changed during the run. Run the same command again.")
+    return step
+
+
+def inputs_of(step: Step, kind: str) -> list[Path]:
     """Return the usual paths of the files of one kind that a job reads."""
     if isinstance(step, Result):
         results, others = step.inputs, step.own_tables if kind == "tables" else []
@@ -48,7 +73,7 @@ def run_job(job: argparse.Namespace) -> int:
     """Return the exit status."""
     start, outcome = time.monotonic(), "done"
     mark_partials_of_this_run()
-    _keep_freed_memory()
+    keep_freed_memory()
     logging.getLogger("vocalsift").addHandler(_Notices())
     try:
         _make(job)
@@ -74,17 +99,16 @@ def _make(job: argparse.Namespace) -> None:
     step = step_of(job.spec)
     if job.step != step.stage:
         raise Refusal(f"{job.spec} is no spec for the step {job.step}.")
-    workers = Workers(job.threads, job.step)
     given: dict[Path, Path] = {}
     for kind in KINDS_OF_INPUT:
         given |= _paired(inputs_of(step, kind), getattr(job, kind), kind)
+    inputs = JobInputs(RESULTS, Workers(job.threads, job.step), given)
     if isinstance(step, Result):
-        # Extraction takes what it can from earlier shards, unless a user's rule may have altered those.
         with atomic(job.output[0]) as temporary:
-            return step.write(temporary, JobInputs(Path(os.devnull) if step.own_code else RESULTS, workers, given))
+            return step.write(temporary, inputs)
     if len(job.output) != len(step.paths):
         raise Refusal(f"The step {job.step} writes {', '.join(path.suffix for path in step.paths)}: name each.")
-    contents = step.contents(JobInputs(RESULTS, workers, given))
+    contents = step.contents(inputs)
     if not job.spec.exists():  # this job has outlived a run that was killed
         raise Refusal("A newer run has taken over this folder.")
     for path, content in zip(job.output, contents, strict=True):
@@ -95,23 +119,17 @@ def _paired(needed: list[Path], files: list[Path], kind: str) -> dict[Path, Path
     """Pair the usual inputs with the given ones. A file of another name stands for the next one that is not given."""
     if absent := [file for file in files if not file.is_file()]:
         raise Refusal(f"The input {absent[0]} does not exist.")
-    usual = {path: path for path in {*needed} & {*files}}
-    replaced, substitutes = ([path for path in paths if path not in usual] for paths in (needed, files))
-    if len(replaced) > len(substitutes):
-        raise Refusal(f"The job needs {replaced[len(substitutes)]}, or a file in its place, after --{kind}.")
-    if len(replaced) < len(substitutes):
-        raise Refusal(f"The job has no use for {substitutes[-1]} after --{kind}.")
-    return usual | dict(zip(replaced, substitutes, strict=True))
+    paired = {path: path for path in {*needed} & {*files}}
+    replaced, substitutes = ([path for path in paths if path not in paired] for paths in (needed, files))
+    for path, file in zip_longest(replaced, substitutes):
+        if not file:
+            raise Refusal(f"The job needs {path}, or a file in its place, after --{kind}.")
+        if not path:
+            raise Refusal(f"The job has no use for {file} after --{kind}.")
+        paired[path] = file
+    return paired
 
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         leave(record.getMessage())
-
-
-def _keep_freed_memory() -> None:
-    """glibc would hand each freed array back to the system, and page faults would take a fifth of a job's time."""
-    trim_threshold, mmap_threshold = -1, -3
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(trim_threshold, 128 << 20)
-        mallopt(mmap_threshold, 32 << 20)

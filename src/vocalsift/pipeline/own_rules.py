@@ -67,7 +67,7 @@ class OwnRules:
     def __init__(self, workflow: Any, checkpoint: Any) -> None:
         self.workflow, self.checkpoint = workflow, checkpoint
         self._ours = list(workflow.rules)
-        self.tables: dict[str, Path] = {}  # those that a rule writes, under the wildcard of the checkpoint `own_table`
+        self.tables: list[Path] = []  # those that a rule writes. The checkpoint `own_table` knows them by number
 
     @property
     def rules(self) -> list[Any]:
@@ -93,7 +93,7 @@ class OwnRules:
         """
         for rule in self.rules:
             written = [table for table in tables if _is_among(_outputs([rule]), table)]
-            self.tables |= {digest(str(table)): table for table in written}
+            self.tables += written
             sources = _sources(rule) + [_file_of(rule)] * len(written)
             for output in filter(Path.is_file, {*written, *map(Path, rule.output)}):
                 changed = {file for file in sources if file.stat().st_ctime > output.stat().st_mtime}
@@ -103,16 +103,16 @@ class OwnRules:
                 elif changed:
                     os.utime(output, (min(file.stat().st_mtime for file in sources) - 2.5,) * 2)
 
-    def awaited(self, name: str) -> list[str]:
+    def awaited(self, number: str) -> list[str | Path]:
         """Return the inputs of the checkpoint for a table: that, and a stamp by which it runs in every run.
 
         Snakemake would skip it while the products after it exist, and never ask whether they are current.
         """
-        passed = TABLE_IS_MADE.format(table=name)
+        passed = TABLE_IS_MADE.format(table=number)
         write_text(passed, "")
         os.utime(passed, (1, 1))
-        write_text(f"{passed}.stamp", uuid.uuid4().hex)
-        return [str(self.tables[name]), f"{passed}.stamp"]
+        write_text(stamp := f"{passed}.stamp", uuid.uuid4().hex)
+        return [self.tables[int(number)], stamp]
 
 
 class WaitingStudy(Study):
@@ -122,7 +122,7 @@ class WaitingStudy(Study):
 
     def definition(self, name: str) -> tuple[System, Settings]:
         for table in own_tables(self.settings, name):
-            if digest(str(table)) in self.own_rules.tables:
+            if table in self.own_rules.tables:
                 # Until the rule has run, this raises what makes Snakemake ask for a job's inputs again afterwards.
-                self.own_rules.checkpoint.get(table=digest(str(table)))
+                self.own_rules.checkpoint.get(table=self.own_rules.tables.index(table))
         return super().definition(name)

@@ -1,5 +1,7 @@
 """Where the products lie, as patterns for the rules, and the names that can fill those patterns."""
 
+import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +38,15 @@ def figure_names(settings: Settings) -> dict[str, tuple[Any, ...]]:
         for name, definition in FIGURES.items()
         for system in (zip(system_names(settings)) if definition.per_system else [()])
     }
+
+
+def one_of(names: Iterable[str]) -> str:
+    return "|".join(map(re.escape, names))
+
+
+def first_file(patterns: str | list[str], **wildcards: str) -> Path:
+    """Return the path by which a rule's output is known."""
+    return Path((patterns if isinstance(patterns, str) else patterns[0]).format(**wildcards))
 
 
 def log_of(output: str | Path) -> str:

@@ -4,19 +4,18 @@ import atexit
 import gc
 import json
 import os
+import secrets
 import sys
 import threading
-import time
-import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from snakemake.exceptions import IncompleteCheckpointException
 
 from vocalsift.base.errors import Refusal
-from vocalsift.base.files import digest, write_bytes, write_text
+from vocalsift.base.files import write_bytes, write_text
 from vocalsift.base.outputs import set_aside
 from vocalsift.base.package import WORKFLOW
 from vocalsift.base.parallel import Workers, available_cores
@@ -25,16 +24,13 @@ from vocalsift.corpus.problems import examples
 from vocalsift.pipeline import folder, reading, server
 from vocalsift.pipeline.config import CONFIG, load_settings
 from vocalsift.pipeline.folder import OUTPUTS, RUN_ID, file_of_this_run, messages, say
+from vocalsift.pipeline.jobs import inputs_of, plan_of, step_of
 from vocalsift.pipeline.own_rules import OwnRules, WaitingStudy, own_tables
-from vocalsift.pipeline.paths import spec_of
-from vocalsift.pipeline.plan import Plan, possible_products, requested
-from vocalsift.pipeline.products import Product
+from vocalsift.pipeline.paths import first_file, spec_of
+from vocalsift.pipeline.plan import Plan, Step, possible_products, requested
 from vocalsift.pipeline.pruning import prune
-from vocalsift.pipeline.specs import plan_of, step_of
 from vocalsift.results.cache import RESULTS, Result
 from vocalsift.settings import Settings
-
-SECONDS_BETWEEN_LOOKS = 0.5
 
 
 class Run:
@@ -49,19 +45,17 @@ class Run:
         self.is_a_job = file_of_this_run("json").exists() and Run.latest is None
         Run.latest = self
         self.folder = Path.cwd()
-        self.jobs: dict[Path, Result[Any] | Product] = {}  # what this run's graph makes, under its first output
+        self.jobs: dict[Path, Step] = {}  # what this run's graph makes, under its first output
         self.plan: Any = None
         self._has_lock = False
         self._succeeded: bool | None = None  # None while Snakemake only lists, draws or deletes
         self._edited: dict[Path, bytes] = {}
-        self._said: set[str] = set()
-        self.settings = Settings()
+        self.settings = Settings()  # until they are read
         if self.is_a_job:
-            os.environ.pop(server.ADDRESS, None)  # the job must stay within what the cluster gave it
             self.plan = plan_of(file_of_this_run("json").read_text())
             self.settings = self.plan.study.settings
         else:
-            os.environ[RUN_ID] = digest(uuid.uuid4().hex)
+            os.environ[RUN_ID] = secrets.token_hex(8)  # shaped like a key
             atexit.register(self._end)
             with self._ending_at_a_refusal():
                 self.settings = load_settings([WORKFLOW / CONFIG, CONFIG], overrides)
@@ -80,8 +74,8 @@ class Run:
         self._has_lock = folder.claim()
         found = found or reading.listed(settings, RESULTS, workers)
         self._corpus_file = reading.checked_file(found, settings, RESULTS, workers)
-        tokens = {"id": os.environ[RUN_ID], "swapped": self.own_rules.swapped()}
-        study = [self._corpus_file, settings.plain(), tokens, requested(self.asked_for)]
+        tokens = os.environ[RUN_ID], self.own_rules.swapped()
+        study = [self._corpus_file, settings.plain(), requested(self.asked_for), *tokens]
         self._study = json.dumps(study, default=str)
         write_text(file_of_this_run("json"), self._study)
         plan = plan_of(self._study)
@@ -94,7 +88,7 @@ class Run:
                 plan.study.definition(name)  # a mistake in a user's system is no reason to leave it out
         self.plan = plan
 
-    def step(self, output: Path) -> Result[Any] | Product:
+    def step(self, output: Path) -> Step:
         """Return what a rule's first output stands for, and write its spec."""
         with self._ending_at_a_refusal():
             if self.is_a_job:
@@ -106,7 +100,7 @@ class Run:
                 self._write_spec(output, self.jobs[output])
         return self.jobs[output]
 
-    def _write_spec(self, output: Path, step: Result[Any] | Product) -> None:
+    def _write_spec(self, output: Path, step: Step) -> None:
         """Snakemake compares dates, so date a spec before its product if that is current, and otherwise after."""
         path, product = spec_of(output, step.key), self.plan.needed_by.get(output, output)
         if self._has_lock or not path.exists():  # a dry run must not disturb a run that is at work
@@ -114,7 +108,7 @@ class Run:
             write_text(path, json.dumps(spec, default=str))
         if isinstance(step, Result):
             return
-        if is_current(step):
+        if step.is_current():
             return os.utime(path, (1, 1))
         path.touch()
         earlier = path.stat().st_mtime - 1
@@ -147,27 +141,15 @@ class Run:
         say(describe(study.corpus))
         if any(step.stage == "scores" for step in self.jobs.values()):
             say(*(f"Warning: {warning}" for warning in study.design_warnings))
-        threading.Thread(target=self._listen, daemon=True).start()
-
-    def _listen(self) -> None:
-        """Print the jobs' notices as they arrive, since one may explain a long wait."""
-        while self._succeeded is None:
-            self._say_notices()
-            time.sleep(SECONDS_BETWEEN_LOOKS)
-
-    def _say_notices(self) -> None:
-        for notice in messages("notice"):
-            if notice not in self._said:
-                self._said.add(notice)
-                say(notice)
+        threading.Thread(target=folder.keep_saying_notices, daemon=True).start()
 
     def succeed(self) -> None:
         self._succeeded = True
-        self._say_notices()
+        folder.say_notices()
 
     def fail(self) -> None:
         self._succeeded = False
-        self._say_notices()
+        folder.say_notices()
 
     def _end(self) -> None:
         """Python calls this at exit. Snakemake calls no handler if it has nothing to do, or deletes files."""
@@ -186,13 +168,23 @@ class Run:
 
     def _is_outdated(self, path: Path) -> bool:
         try:
-            return not (self.plan and is_current(self.plan.product(path)))
+            return not (self.plan and self.plan.product(path).is_current())
         except Refusal:
             return True
         except IncompleteCheckpointException:  # only the user's own rule could tell
             return False
 
 
-def is_current(product: Product) -> bool:
-    """Whether each of its files is unedited, and has a receipt with today's key."""
-    return all(OUTPUTS.is_current(path, product.key) for path in product.paths)
+class Inputs(NamedTuple):
+    """Given the pattern of a rule's output, each method returns a function from the wildcards to some inputs.
+
+    Do not mark results `ancient`: Snakemake then overlooks an outdated table whenever a job before it runs again.
+    """
+
+    run: Run
+
+    def spec(self, output: str | list[str]) -> Callable[[Any], Path]:
+        return lambda wildcards: spec_of(path := first_file(output, **wildcards), self.run.step(path).key)
+
+    def of(self, output: str | list[str], kind: str) -> Callable[[Any], list[Path]]:
+        return lambda wildcards: inputs_of(self.run.step(first_file(output, **wildcards)), kind)

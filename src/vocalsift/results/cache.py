@@ -81,7 +81,7 @@ class Result(ABC, Generic[Value]):
 
     @property
     def own_code(self) -> list[str]:
-        return RUN.own_code(str(self.folder))
+        return RUN.own_code(self.folder)
 
 
 def lineage(results: Iterable[Result[Any]]) -> list[Result[Any]]:
@@ -112,10 +112,6 @@ class Cache:
 
     def load(self, result: Result[Value]) -> Value:
         return result.read(self.make(result))
-
-    def file(self, path: Path) -> Path:
-        """Return where to read an input that is not a result, such as a table."""
-        return path
 
 
 @dataclass(frozen=True)

@@ -1,31 +1,32 @@
 """A corpus's features as results in the cache, shard by shard."""
 
-import itertools
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import chain, pairwise, starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from vocalsift.audio.conditions.condition import Condition
+from vocalsift.audio.signals import Spool
 from vocalsift.base.arrays import FloatArray
 from vocalsift.base.files import KEY, digest
 from vocalsift.base.parallel import Workers, batched
 from vocalsift.corpus.table import Corpus
+from vocalsift.dsp.framing import Signal
 from vocalsift.features.sets import FeatureSet
 from vocalsift.results.cache import Cache, Result
 from vocalsift.results.signals import signal_readers
-from vocalsift.results.speech_store import SpeechStore, write_speech
-from vocalsift.results.store import Store, write_arrays, write_vectors
+from vocalsift.results.speech_store import SpeechStore, speech_arrays
+from vocalsift.results.store import Store, write_arrays
 from vocalsift.settings.part import Part
 
 if TYPE_CHECKING:
-    from vocalsift.audio.conditions.condition import Condition
-    from vocalsift.dsp.framing import Signal
     from vocalsift.speech.phrases import Segmentation
 
 # A thread takes utterances until it has this many, or this much audio.
@@ -60,7 +61,7 @@ class Shard:
 class Treatment:
     """What is done to the audio before its features are taken: a degradation, and then levelling to a `peak`."""
 
-    condition: "Condition | None" = None
+    condition: Condition | None = None
     peak: float | None = None
     sounds: str = ""  # a digest of the files that the condition reads
 
@@ -73,8 +74,11 @@ CLEAN = Treatment()
 
 
 @dataclass(frozen=True, eq=False)
-class ShardResult(Result[Path]):
-    """Its key does not depend on the corpus, so an utterance that an earlier shard holds is not extracted again."""
+class ArrayShard(Result[Path]):
+    """Arrays for each utterance of a shard.
+
+    Its key does not depend on the corpus, so an utterance that an earlier shard holds is not extracted again.
+    """
 
     shard: Shard
 
@@ -89,34 +93,25 @@ class ShardResult(Result[Path]):
     def read(self, path: Path) -> Path:
         return path
 
-    def _earlier_shards(self, cache: Cache) -> Iterable[Path]:
-        return (cache.folder / self.path.parent).glob(KEY + self.suffix)
-
-    def _completed(
-        self, earlier: Store | SpeechStore, tasks: Callable[[pd.DataFrame], Iterable[Task[Any]]], cache: Cache
-    ) -> Iterator[tuple[str, Any]]:
-        """Yield the id and the result of each utterance: from `earlier` shards, or from its task, done by a thread."""
-        is_known = np.array([digest in earlier for digest in self.shard.table["id"]])
-        for known in self.shard.table["id"][is_known]:
-            yield known, earlier[known]
-        missing = self.shard.table[~is_known]
-        batches = batched(tasks(missing), lambda task: task[0].seconds, BATCH_SECONDS, BATCH_SIZE)
-        done = Workers(cache.workers.threads).map(lambda batch: [(row.id, work()) for row, work in batch], batches)
-        yield from cache.workers.counting(itertools.chain.from_iterable(done), len(missing), "utterances")
-
-
-class ArrayShard(ShardResult):
-    """A shard that holds one array for each row."""
+    def write(self, path: Path, cache: Cache) -> None:
+        write_arrays(path, self._completed(Store, cache))
 
     @abstractmethod
-    def _tasks(self, table: pd.DataFrame, cache: Cache) -> Iterator[Task[np.ndarray]]:
-        """Yield each row of `table`, and a function that computes its array."""
+    def _tasks(self, table: pd.DataFrame, cache: Cache) -> Iterator[Task[Any]]:
+        """Yield each row of `table`, and a function that computes its result."""
 
-    def _arrays(self, cache: Cache) -> Iterator[tuple[str, np.ndarray]]:
-        return self._completed(Store(self._earlier_shards(cache)), partial(self._tasks, cache=cache), cache)
-
-    def write(self, path: Path, cache: Cache) -> None:
-        write_arrays(path, self._arrays(cache))
+    def _completed(self, open_store: Callable[..., Any], cache: Cache) -> Iterator[tuple[str, Any]]:
+        """Yield the id and the result of each utterance: from earlier shards, or from its task, done by a thread."""
+        # A user's rule may have altered its earlier shards after we wrote them.
+        shards = [] if self.own_code else (cache.folder / self.path.parent).glob(KEY + self.suffix)
+        table, earlier = self.shard.table, open_store(shards)
+        is_known = np.array([own in earlier for own in table["id"]])
+        for known in table["id"][is_known]:
+            yield known, earlier[known]
+        missing = table[~is_known]
+        batches = batched(self._tasks(missing, cache), lambda task: task[0].seconds, BATCH_SECONDS, BATCH_SIZE)
+        done = Workers(cache.workers.threads).map(lambda batch: [(row.id, work()) for row, work in batch], batches)
+        yield from cache.workers.counting(chain.from_iterable(done), len(missing), "utterances")
 
 
 class _Analysis(Part):
@@ -124,30 +119,32 @@ class _Analysis(Part):
 
 
 @dataclass(frozen=True, eq=False)
-class FoundSpeech(ShardResult):
+class FoundSpeech(ArrayShard):
     """The turns of each row, cleaned and segmented, with their energy and pitch."""
 
     stage = "voiced"
     name = "clean"
-    analysis: _Analysis = field(default_factory=_Analysis)
+    analysis: _Analysis
 
     @property
     def parts(self) -> Sequence[Part]:
         return [self.analysis]
 
-    def tasks(self, table: pd.DataFrame, condition: "Condition | None" = None) -> Iterator[Task[list["Segmentation"]]]:
+    def _tasks(
+        self, table: pd.DataFrame, cache: Cache, condition: Condition | None = None
+    ) -> Iterator[Task[list["Segmentation"]]]:
         from vocalsift.speech.phrases import segment
 
         rate, voicing = self.shard.corpus.rate, self.analysis.settings.voicing
 
-        def find(read: Callable[[], list["Signal"]]) -> list["Segmentation"]:
+        def find(read: Callable[[], list[Signal]]) -> list["Segmentation"]:
             return [segment(_degraded(turn, rate, condition) if condition else turn, rate, voicing) for turn in read()]
 
         return ((row, partial(find, read)) for row, read in signal_readers(table, self.shard.corpus))
 
     def write(self, path: Path, cache: Cache) -> None:
-        earlier = SpeechStore(self._earlier_shards(cache), self.shard.corpus.rate)
-        write_speech(path, self._completed(earlier, self.tasks, cache))
+        rows = self._completed(partial(SpeechStore, rate=self.shard.corpus.rate), cache)
+        write_arrays(path, chain.from_iterable(starmap(speech_arrays, rows)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,7 +183,7 @@ class Features(ArrayShard):
             return self.feature_set.extract(utterance_of(find()), self.treatment.peak)
 
         if self.treatment.condition:
-            finders = found_speech(self.shard, self.feature_set).tasks(table, self.treatment.condition)
+            finders = found_speech(self.shard, self.feature_set)._tasks(table, cache, self.treatment.condition)
         else:
             found = SpeechStore(map(cache.load, self.inputs), self.shard.corpus.rate)
             finders = ((row, partial(found.__getitem__, row.id)) for row in table[["id", "seconds"]].itertuples())
@@ -194,17 +191,16 @@ class Features(ArrayShard):
 
     def write(self, path: Path, cache: Cache) -> None:
         if self.suffix == ".parquet":
-            write_vectors(path, self._arrays(cache), self.feature_set.columns)
+            ids, vectors = zip(*self._completed(Store, cache), strict=True)
+            pd.DataFrame(np.array(vectors), pd.Index(ids, name="id"), list(self.feature_set.columns)).to_parquet(path)
         else:
             super().write(path, cache)
 
 
-def _degraded(signal: "Signal", rate: int, condition: "Condition") -> "Signal":
+def _degraded(signal: Signal, rate: int, condition: Condition) -> Signal:
     """A long signal is degraded in equal pieces, which bounds the memory."""
-    from vocalsift.audio.signals import Spool
-
     edges = np.linspace(0, len(signal), math.ceil(len(signal) / rate / DEGRADED_SECONDS) + 1).round().astype(int)
-    pieces = (condition.apply(signal[start:stop], rate) for start, stop in itertools.pairwise(edges.tolist()))
+    pieces = (condition.apply(signal[start:stop], rate) for start, stop in pairwise(edges.tolist()))
     return next(pieces) if len(edges) == 2 else Spool(pieces)
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
@@ -12,12 +12,10 @@ from vocalsift.base.errors import Refusal
 from vocalsift.base.files import is_unchanged
 from vocalsift.corpus.table import TURNS, Corpus
 from vocalsift.corpus.utterances import AudioPart, read_parts
-
-if TYPE_CHECKING:
-    from vocalsift.dsp.framing import Signal
+from vocalsift.dsp.framing import Signal
 
 
-def signal_readers(table: pd.DataFrame, corpus: Corpus) -> Iterator[tuple[Any, Callable[[], list["Signal"]]]]:
+def signal_readers(table: pd.DataFrame, corpus: Corpus) -> Iterator[tuple[Any, Callable[[], list[Signal]]]]:
     """Yield each row, and a function that gives the signal of each of its turns, or of the whole row.
 
     A whole file is left for a thread to decode. The rows of a long one are decoded here, in one pass.
@@ -34,7 +32,7 @@ def signal_readers(table: pd.DataFrame, corpus: Corpus) -> Iterator[tuple[Any, C
             yield from ((utterance, _next_signals(utterance, parts).copy) for utterance in utterances)
 
 
-def _next_signals(utterance: Any, parts: Iterator[list[Audio]]) -> list["Signal"]:
+def _next_signals(utterance: Any, parts: Iterator[list[Audio]]) -> list[Signal]:
     with naming(utterance.file):
         turns = next(parts)
         if not is_unchanged(utterance.path, utterance.signature):

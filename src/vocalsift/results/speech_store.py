@@ -7,29 +7,23 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from vocalsift.audio.signals import SAMPLES_IN_MEMORY
-from vocalsift.results.store import Store, write_arrays
+from vocalsift.results.store import Store
 
 if TYPE_CHECKING:
     from vocalsift.speech.phrases import Segmentation
     from vocalsift.speech.speech import Speech
 
 
-def write_speech(path: Path, rows: Iterable[tuple[str, Sequence["Segmentation"]]]) -> None:
-    """Write each turn's cleaned `signal`, its `voicing` by field, and its `sounds`: two frames and a flag for each."""
-
-    def arrays() -> Iterator[tuple[str, Any]]:
-        for digest, turns in rows:
-            for number, (sounds, is_candidate) in enumerate(turns):
-                fields = [(name, contour.dtype) for name, contour in sounds.voicing._asdict().items()]
-                yield f"{digest}/{number}/voicing", np.rec.fromarrays(sounds.voicing, fields)
-                yield f"{digest}/{number}/sounds", np.c_[sounds.frames, is_candidate]
-                yield f"{digest}/{number}/signal", sounds.signal
-
-    write_arrays(path, arrays())
+def speech_arrays(digest: str, turns: Sequence["Segmentation"]) -> Iterator[tuple[str, Any]]:
+    """Yield each turn's cleaned `signal`, its `voicing` by field, and its `sounds`: two frames and a flag for each."""
+    for number, (sounds, is_candidate) in enumerate(turns):
+        yield f"{digest}/{number}/voicing", np.rec.fromarrays(sounds.voicing, names=sounds.voicing._fields)
+        yield f"{digest}/{number}/sounds", np.c_[sounds.frames, is_candidate]
+        yield f"{digest}/{number}/signal", sounds.signal
 
 
 class SpeechStore:
-    """Reads what `write_speech` wrote, in any thread."""
+    """Reads shards of `speech_arrays`, in any thread."""
 
     def __init__(self, paths: Iterable[Path], rate: int) -> None:
         self._store = Store(paths)

@@ -6,7 +6,7 @@ the metadata of a last, empty batch gives each array's first batch, type and sha
 
 import json
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from math import prod
@@ -18,8 +18,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
-
-from vocalsift.base.arrays import FloatArray
 
 VALUES_IN_A_BATCH = 1 << 16
 SCHEMA = pa.schema({"bytes": pa.uint8()})
@@ -35,12 +33,6 @@ def write_arrays(path: Path, arrays: Iterable[tuple[str, Any]]) -> None:
             for start in range(0, len(values), VALUES_IN_A_BATCH):
                 writer.write_batch(pa.record_batch([values[start : start + VALUES_IN_A_BATCH].view(np.uint8)], SCHEMA))
         writer.write_batch(pa.record_batch([[]], SCHEMA), {"index": json.dumps(index)})
-
-
-def write_vectors(path: Path, vectors: Iterable[tuple[str, FloatArray]], columns: Sequence[str]) -> None:
-    """Write a parquet table with a row for each vector."""
-    digests, rows = zip(*vectors, strict=True)
-    pd.DataFrame(np.array(rows), pd.Index(digests, name="id"), list(columns)).to_parquet(path)
 
 
 @lru_cache(maxsize=16)

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 from types import SimpleNamespace
-from typing import Any, Literal, cast
+from typing import Annotated, Any, Literal, cast
 
-from pydantic import ConfigDict, Field, TypeAdapter
+from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter
 
 from vocalsift.base.options import AdaptiveGaSettings, BayesSettings, GaSettings, HmmSettings, SelectionSettings
+from vocalsift.base.section import Section, about
 from vocalsift.settings.corpus import CorpusOptions, Source
 from vocalsift.settings.lab import LabSettings
 from vocalsift.settings.linear import AugmentSettings, EncoderSettings, LinearSettings
-from vocalsift.settings.section import Section, about
+from vocalsift.settings.section import converted, typed
 from vocalsift.settings.speech import ContoursSettings, VoicingSettings
 
 Protocol = Literal[
@@ -44,7 +45,7 @@ class SystemEntry(Section):
     like: str | None = None
     features: str | list[str] | None = None
     model: str | None = None
-    options: dict[str, Any] = Field(default_factory=dict)
+    options: Annotated[dict[str, Any], AfterValidator(lambda options: converted(options, typed))] = Field({})
 
     @property
     def feature_names(self) -> list[str]:

@@ -1,6 +1,7 @@
 """The settings that say where the recordings are and how to read them."""
 
-from vocalsift.settings.section import Label, Section, about
+from vocalsift.base.section import Section, about
+from vocalsift.settings.section import Label
 
 
 class Source(Section):

@@ -1,6 +1,6 @@
 """The settings that say what a lab study tests."""
 
-from vocalsift.settings.section import Section, about
+from vocalsift.base.section import Section, about
 
 
 class LabSettings(Section):

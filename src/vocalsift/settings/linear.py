@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import Field, PositiveInt, ValidationError, field_validator, model_validator
 from pydantic_core import PydanticCustomError
 
-from vocalsift.settings.section import Section, about
+from vocalsift.base.section import Section, about
 
 W2V_BERT = "facebook/w2v-bert-2.0"
 

@@ -1,6 +1,6 @@
 """The settings that say what is voiced speech, and how its contours are read."""
 
-from vocalsift.settings.section import Section, about
+from vocalsift.base.section import Section, about
 
 
 class VoicingSettings(Section):

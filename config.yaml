@@ -55,7 +55,7 @@ selection:
   m_static: 16            # The same for hmm-ga-static, which uses no deltas
   candidates: null        # Only these families or components, as in [teo, d_f0]
   m_sweep: []             # More values of m, for tables/uar_by_m.csv
-  ridge: 1e-06            # Added to the standardised within-class scatter
+  ridge: 1.0e-06          # Added to the standardised within-class scatter
   restarts: 4             # Perturbed restarts of exchange
 
 # The genetic algorithm over frame components
@@ -152,7 +152,7 @@ contours:
   pitch_slope: 10.0       # Semitones a second above which pitch rises or falls
   energy_slope: 50.0      # dB a second above which energy rises or falls
 
-shard_minutes: 60.0       # Minutes of audio in each extraction job. It changes no result
+shard_minutes: 60.0       # The most minutes of audio in an extraction job. It changes no result
 
 # The built-in corpus
 synthetic:

@@ -3,7 +3,6 @@
 from vocalsift.base.parallel import available_cores
 
 MOST_THREADS = 8
-SHARDS_PER_CORE = 3
 # Below this many minutes of audio, the many jobs of a report do better side by side than each on all cores.
 SMALL_CORPUS_MINUTES = 120
 MANY_JOBS = 40
@@ -19,11 +18,11 @@ class Needs:
         return 1 if is_one_of_many and wildcards.get("set") != "embedding" else MOST_THREADS
 
     def shard_threads(self, wildcards):
-        """Threads wait for each other's Python code, so where there are enough shards, each core takes its own."""
+        """Threads wait for each other's Python code, so the cores are shared out among the shards first."""
         # Each job would load an encoder of its own, and other voices are found in one job.
-        needs_threads = wildcards.get("set") == "embedding" or wildcards.get("name") == "voices"
-        are_enough = len(this_run.plan.study.shards) >= SHARDS_PER_CORE * available_cores()
-        return 1 if are_enough and not needs_threads else self.threads(wildcards)
+        if wildcards.get("set") == "embedding" or wildcards.get("name") == "voices":
+            return self.threads(wildcards)
+        return min(self.threads(wildcards), max(1, available_cores() // len(this_run.plan.study.shards)))
 
     def gpus(self, wildcards):
         if wildcards.set != "embedding":

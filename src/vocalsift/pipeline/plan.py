@@ -88,10 +88,11 @@ class Plan:
         """Return the product, or raise the reason why the study cannot support it."""
         if path not in self._products:
             files, describe, arguments = self._possible[path]
-            self._products[path] = product = describe(self, files, *arguments)
+            product = describe(self, files, *arguments)
             for result in lineage(product.results):
                 self.results.setdefault(file := RESULTS / result.path, result)
                 self.needed_by.setdefault(file, path)
+            self._products[path] = product
         return self._products[path]
 
     def _named(self, patterns: list[str], name: str) -> Product:

@@ -101,7 +101,7 @@ class Settings(Section):
     emphasis: float = about(0.97, "The pre-emphasis coefficient", ge=0, le=1)
     voicing: VoicingSettings = about(VoicingSettings(), "Cleaning, pitch tracking and segmentation")
     contours: ContoursSettings = about(ContoursSettings(), "Slopes and plateaux of the 90 utterance features")
-    shard_minutes: float = about(60.0, "Minutes of audio in each extraction job. It changes no result", gt=0)
+    shard_minutes: float = about(60.0, "The most minutes of audio in an extraction job. It changes no result", gt=0)
     synthetic: SyntheticSettings = about(SyntheticSettings(), "The built-in corpus")
 
     def plain(self) -> dict[str, Any]:

@@ -47,9 +47,9 @@ class _TextLoader(yaml.SafeLoader):
 
 def load_settings(files: Iterable[Path], overrides: Mapping[str, Any] | None = None) -> Settings:
     """Merge the defaults, the `files` that exist and `overrides`. Later ones take precedence."""
-    layers = [*map(read_layer, filter(Path.exists, files)), _with_nulls(overrides or {})]
+    layers = [{}, *map(read_layer, filter(Path.exists, files)), _with_nulls(overrides or {})]
     try:
-        settings = Settings.model_validate(reduce(overlaid, layers, {}))
+        settings = Settings.model_validate(reduce(overlaid, layers))
         problems = list(conflicts(settings))
     except ValidationError as error:
         problems = explained(error)

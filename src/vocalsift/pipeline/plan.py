@@ -34,7 +34,7 @@ from vocalsift.report.formats import FORMATS, from_json
 from vocalsift.report.page.playlists import Playlists
 from vocalsift.report.provenance import Provenance, complete
 from vocalsift.report.tables.errors import predictions
-from vocalsift.results.cache import RESULTS, JobInputs, Result, lineage
+from vocalsift.results.cache import RESULTS, Cache, Result, lineage
 from vocalsift.results.code import code_digest
 from vocalsift.results.extraction import Features
 from vocalsift.results.keys import RUN, key_of
@@ -50,7 +50,7 @@ class Product:
 
     stage: str  # the step that makes it
     paths: list[Path]  # people ask for the first, and other products read the last
-    contents: Callable[[JobInputs], list[bytes]]  # of each path
+    contents: Callable[[Cache], list[bytes]]  # of each path
     depends_on: object = None  # beside its results and sources
     results: Sequence[Result[Any]] = ()
     sources: Sequence["Product"] = ()
@@ -66,7 +66,7 @@ class Product:
         """Whether each of its files is unedited, and has a receipt with today's key."""
         return all(OUTPUTS.is_current(path, self.key) for path in self.paths)
 
-    def read(self, cache: JobInputs) -> bytes:
+    def read(self, cache: Cache) -> bytes:
         return cache.file(self.paths[-1]).read_bytes()
 
 
@@ -117,7 +117,7 @@ class Plan:
         draft = draft_for(study, *arguments)
         provenance = Provenance.of(study, draft.needs, draft.found(Part), draft.protocol)
 
-        def contents(cache: JobInputs) -> list[bytes]:
+        def contents(cache: Cache) -> list[bytes]:
             built = complete(draft.table(cache), draft, study, provenance)
             if swapped := _swapped(draft.needs) + [str(paths[0])] * bool(RUN.own_code(paths[0])):
                 built.caveats.append(Caveat.SWAPPED_STEP)
@@ -134,7 +134,7 @@ class Plan:
         feature_set = unconfigured.configured(unconfigured.pinned(study.settings))
         shards = [Features(shard, feature_set) for shard in study.shards]
 
-        def contents(cache: JobInputs) -> list[bytes]:
+        def contents(cache: Cache) -> list[bytes]:
             rows, store = study.corpus.table, Store(map(cache.load, shards))
             vectors = pd.DataFrame([store[own] for own in rows["id"]], rows.index, feature_set.columns)
             places = rows.filter(["file", "start", "end", "channel"]).dropna(axis=1, how="all")
@@ -147,7 +147,7 @@ class Plan:
         if not _compares(source, system):
             raise Refusal(f"{paths[0]} shows a system that the report does not compare: see report.systems.")
 
-        def contents(cache: JobInputs) -> list[bytes]:
+        def contents(cache: Cache) -> list[bytes]:
             from vocalsift.report.figures.canvas import rendered
 
             shown = from_json(source.read(cache))
@@ -201,7 +201,7 @@ class Plan:
             settings=settings.only(Settings.model_fields.keys() - {"shard_minutes"}).plain(),
         )
 
-        def contents(cache: JobInputs) -> list[bytes]:
+        def contents(cache: Cache) -> list[bytes]:
             from vocalsift.report.page.rendering import Picture, render_page
 
             shown = {name: from_json(files.read(cache)) for name, files in tables.items()}

@@ -82,7 +82,7 @@ def _serve(listener: socket.socket, lifeline: int, folder: Path, modules: Sequen
     use_one_blas_thread()
     gc.disable()  # importing makes many objects and no garbage
     _load(["vocalsift.kernels.cache", *modules])
-    while lifeline not in select.select([listener, lifeline], [], [])[0]:
+    while lifeline not in select.select([listener.fileno(), lifeline], [], [])[0]:
         connection, _ = listener.accept()
         with connection, connection.makefile("rb") as request, suppress(EOFError, OSError):  # the command was killed
             directory, os.environ[RUN_ID], arguments = marshal.load(request)
@@ -130,5 +130,5 @@ def _work(connection: socket.socket, lifeline: int, arguments: list[str], import
 
 def _end_with(connection: socket.socket, lifeline: int) -> None:
     """End the job when its command is killed, which is how Snakemake stops one, or when the run is."""
-    select.select([connection, lifeline], [], [])
+    select.select([connection.fileno(), lifeline], [], [])
     os._exit(1)

@@ -113,6 +113,10 @@ class Cache:
     def load(self, result: Result[Value]) -> Value:
         return result.read(self.make(result))
 
+    def file(self, path: Path) -> Path:
+        """Return where to read an input that is not a result, such as a table."""
+        return path
+
 
 @dataclass(frozen=True)
 class JobInputs(Cache):

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 def speech_arrays(digest: str, turns: Sequence["Segmentation"]) -> Iterator[tuple[str, Any]]:
     """Yield each turn's cleaned `signal`, its `voicing` by field, and its `sounds`: two frames and a flag for each."""
     for number, (sounds, is_candidate) in enumerate(turns):
-        yield f"{digest}/{number}/voicing", np.rec.fromarrays(sounds.voicing, names=sounds.voicing._fields)
+        voicing = np.rec.fromarrays(sounds.voicing, formats=None, names=sounds.voicing._fields)
+        yield f"{digest}/{number}/voicing", voicing
         yield f"{digest}/{number}/sounds", np.c_[sounds.frames, is_candidate]
         yield f"{digest}/{number}/signal", sounds.signal
 

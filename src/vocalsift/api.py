@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import chain, count
 from os import PathLike, fspath
@@ -31,7 +31,8 @@ from vocalsift.settings.section import converted
 from vocalsift.systems.system import System
 
 Folder = str | PathLike[str]
-_READING_KEYS = ("corpus", "corpora", "target", "synthetic")
+AnySystem = str | System  # the name of a built-in one, or the user's own
+_READING_KEYS = ("corpus", "corpora", "synthetic")
 # How each corpus was read, so that it can be read again for another target.
 _READ_WITH: WeakKeyDictionary[Corpus, Settings] = WeakKeyDictionary()
 
@@ -68,7 +69,7 @@ def read_corpus(
 
 def evaluate(
     corpus: Corpus | Folder,
-    system: str | System | Sequence[str | System],
+    system: AnySystem | Sequence[AnySystem],
     *,
     cache: Folder | None = None,
     **settings: Any,
@@ -78,8 +79,8 @@ def evaluate(
     Without a `protocol`, speakers are left out in turn wherever the corpus has several.
     With `cache`, features and results are kept in that folder, and made again only when they are out of date.
     """
-    is_list = not isinstance(system, str | System)
-    study, names = _study(corpus, [system] if isinstance(system, str | System) else system, cache, settings)
+    is_list = not isinstance(system, AnySystem)
+    study, names = _study(corpus, system if is_list else [system], cache, settings)
     entries = [study.entry(name, study.settings.protocol) for name in names]
     rows, decisions = [], []
     with _working(cache) as results:
@@ -95,7 +96,7 @@ def evaluate(
     return Evaluation(decisions[0], pd.DataFrame(rows), paired)
 
 
-def train(corpus: Corpus | Folder, system: str | System, *, cache: Folder | None = None, **settings: Any) -> Model:
+def train(corpus: Corpus | Folder, system: AnySystem, *, cache: Folder | None = None, **settings: Any) -> Model:
     """Fit a system on the whole corpus, with the arguments of `evaluate`. The model's `score` is cross-validated."""
     study, [name] = _study(corpus, [system], cache, settings)
     final = FinalModel.of(study, name)
@@ -112,14 +113,14 @@ def _read(settings: Settings, cache: Folder | None) -> Corpus:
 
 
 def _study(
-    corpus: Corpus | Folder, systems: Sequence[str | System], cache: Folder | None, values: dict[str, Any]
+    corpus: Corpus | Folder, systems: Any, cache: Folder | None, values: dict[str, Any]
 ) -> tuple[Study, list[str]]:
     names, own_systems = _named(systems)
     if not isinstance(corpus, Corpus):
         corpus = read_corpus(corpus, target=values.get("target", "label"), cache=cache)
     read_with = _READ_WITH.get(corpus)
     settings = load_settings([], converted(values, _as_text))
-    if fixed := [key for key in _READING_KEYS if key in values and key != "target"]:
+    if fixed := [key for key in _READING_KEYS if key in values]:
         raise Refusal(f"{fixed[0]} says how to read the recordings, so it belongs to read_corpus.")
     table = corpus.table
     if values.get("target", corpus.target) != corpus.target:
@@ -137,13 +138,9 @@ def _study(
     return Study(corpus, settings, own_systems), names
 
 
-def _named(systems: Sequence[str | System]) -> tuple[list[str], list[System]]:
+def _named(systems: Sequence[AnySystem]) -> tuple[list[str], list[System]]:
     """Return the systems' names, and the user's own systems. Two of those may differ only in their options."""
-    if (
-        not isinstance(systems, list | tuple)
-        or not systems
-        or not all(isinstance(own, str | System) for own in systems)
-    ):
+    if not isinstance(systems, list | tuple) or not systems or not all(isinstance(own, AnySystem) for own in systems):
         raise Refusal('Give a system\'s name, a vocalsift.System, or a list of those, as in ["acoustic", mine].')
     taken, names, own_systems = {own for own in systems if isinstance(own, str)}, [], []
     for system in systems:
@@ -161,9 +158,8 @@ def _working(cache: Folder | None) -> Iterator[Cache]:
     """Our own threads share out the work, as in the workflow, so that their number changes no result."""
     import scipy.linalg  # noqa: F401 (its BLAS must be loaded to be limited)
 
-    with ExitStack() as stack:
-        stack.enter_context(one_blas_thread())
-        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="vocalsift-")) if cache is None else cache
+    place = tempfile.TemporaryDirectory(prefix="vocalsift-") if cache is None else nullcontext(cache)
+    with one_blas_thread(), place as folder:
         yield Cache(Path(folder).expanduser(), Workers(available_cores(), "vocalsift"))
 
 

@@ -54,7 +54,7 @@ def test_an_encoder_model_of_format_2_keeps_its_formula(equal_lengths):
     old = {"weights": rng.normal(size=(3, 2, 5)), "bias": rng.normal(size=3)} | nest("acoustic", acoustic)
     old |= nest("inputs", inputs | {"equal_lengths": np.array(equal_lengths)})
     described = json.loads(str(np.load(STORED / "2-encoder.npz")["description"]))
-    described, arrays = MIGRATIONS[3](*MIGRATIONS[2](described, nest("model", old)))
+    arrays = MIGRATIONS[3](described, MIGRATIONS[2](described, nest("model", old)))
 
     layers, statistics = 5 * rng.normal(size=(7, 2, 5)), 5 * rng.normal(size=(7, N_ACOUSTIC))
     standard = np.clip((layers - inputs["mean"]) * inputs["scale"], -3, 3)
@@ -72,5 +72,6 @@ def test_an_encoder_model_of_format_2_keeps_its_formula(equal_lengths):
 def test_a_model_of_format_3_that_named_no_layers_keeps_the_means_of_all_of_them():
     described = json.loads(str(np.load(STORED / "3-encoder.npz")["description"]))
     described["settings"]["encoder"]["layers"] = None
-    encoder = MIGRATIONS[3](described, {})[0]["settings"]["encoder"]
+    MIGRATIONS[3](described, {})
+    encoder = described["settings"]["encoder"]
     assert (encoder["model"], encoder["layers"], encoder["deviations"]) == ("openai/whisper-tiny", [1, 2, 3, 4], False)

@@ -83,7 +83,7 @@ class Workers:
         elif may_fork:
             results = _in_forks(function, iter(items), size)
         else:
-            results = _in_threads(function, items, size)
+            results = _in_order(ThreadPoolExecutor(size), function, items, size)
         return self.counting(results, total, unit)
 
     def counting(self, results: Iterator[Result], total: int | None, unit: str) -> Iterator[Result]:
@@ -96,29 +96,25 @@ class Workers:
         return iter(tqdm(results, self.title, total, leave=False, unit=f" {unit}", delay=2))
 
 
-def _in_threads(function: Callable[[Item], Result], items: Iterable[Item], size: int) -> Iterator[Result]:
-    with ThreadPoolExecutor(size) as pool:
-        yield from _in_order(pool, function, items, size)
-
-
 def _in_forks(function: Callable[[Item], Result], items: Iterator[Item], size: int) -> Iterator[Result]:
     """The first item is done before the forks start, so that they share all that it loads and compiles."""
     from vocalsift.base import forks
 
     yield from map(function, islice(items, 1))
     following = list(islice(items, WORTH_FORKING))
-    if len(following) < WORTH_FORKING or not forks.are_safe():
-        yield from _in_threads(function, chain(following, items), size)
-        return
-    with forks.pool_for(function, size) as pool:
-        yield from _in_order(pool, forks.work_on, chain(following, items), size)
+    items = chain(following, items)
+    if len(following) == WORTH_FORKING and forks.are_safe():
+        yield from _in_order(forks.pool_for(function, size), forks.work_on, items, size)
+    else:
+        yield from _in_order(ThreadPoolExecutor(size), function, items, size)
 
 
 def _in_order(pool: Executor, function: Callable[[Item], Result], items: Iterable[Item], size: int) -> Iterator[Result]:
     waiting: deque[Future[Result]] = deque()
-    for item in items:
-        waiting.append(pool.submit(function, item))
-        if len(waiting) > AHEAD * size:
+    with pool:
+        for item in items:
+            waiting.append(pool.submit(function, item))
+            if len(waiting) > AHEAD * size:
+                yield waiting.popleft().result()
+        while waiting:
             yield waiting.popleft().result()
-    while waiting:
-        yield waiting.popleft().result()

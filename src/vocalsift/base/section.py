@@ -5,8 +5,10 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 
-def about(default: Any, description: str, **limits: Any) -> Any:
-    """Return a setting with its default, the comment that `config.yaml` gives it, and its range."""
+def about(default: Any, description: str, *, between: tuple[float, float] | None = None, **limits: Any) -> Any:
+    """Return a setting with its default, the comment that `config.yaml` gives it, and its range, ends included."""
+    if between:
+        limits["ge"], limits["le"] = between
     return Field(default, description=description, **limits)
 
 

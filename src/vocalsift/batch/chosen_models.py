@@ -2,15 +2,14 @@
 
 import json
 from collections.abc import Sequence
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from vocalsift.base.errors import Refusal
 from vocalsift.base.spreadsheets import csv_text, label_columns
-from vocalsift.batch.inputs import Tell
+from vocalsift.batch.files import Tell
 from vocalsift.inference.assessment import NO_SPEECH_LABEL, Assessments
-from vocalsift.inference.model import Model
+from vocalsift.inference.model import Model, ModelOrName
 
 # A label with one of these names gets another for its column.
 _RESERVED = ("file", "channel", "start", "end", "turn", "predicted", "reason")
@@ -19,7 +18,7 @@ _RESERVED = ("file", "channel", "start", "end", "turn", "predicted", "reason")
 class ChosenModels:
     """The model that is named, or else the ready ones: emotion as `predicted`, beside `arousal` and `valence`."""
 
-    def __init__(self, name: Model | str | PathLike[str] | None, reference: Sequence[Path], tell: Tell) -> None:
+    def __init__(self, name: ModelOrName | None, reference: Sequence[Path], tell: Tell) -> None:
         if isinstance(name, Model):
             self.models = [name]
         else:

@@ -14,15 +14,14 @@ from vocalsift.audio.sources import is_file_content, on_disk
 from vocalsift.base.errors import Refusal
 from vocalsift.base.threads import one_blas_thread
 from vocalsift.batch.chosen_models import ChosenModels
-from vocalsift.batch.files import FileBatch
 from vocalsift.batch.inputs import gather
-from vocalsift.batch.predictions import Grouping, PredictionTable
-from vocalsift.inference.model import Model
+from vocalsift.batch.predictions import PredictionTable
+from vocalsift.inference.model import ModelOrName
 
 
 def predict(
     inputs: Any,
-    model: Model | str | PathLike[str] | None = None,
+    model: ModelOrName | None = None,
     *,
     segments: str | PathLike[str] | None = None,
     phrases: bool = False,
@@ -45,11 +44,11 @@ def predict(
                 paths.append(stack.enter_context(on_disk(source)))
             if is_file_content(source):
                 names[paths[-1]] = name_of(source) or f"input {number}"
-        found = gather(paths, messages.append, Path(segments) if segments else None, tier, channel, names)
-        chosen, batch = ChosenModels(model, (), messages.append), FileBatch(None, found, messages.append, cores)
-        columns, records = PredictionTable(chosen, batch, Grouping(phrases, None, assume_speech)).records()
+        batch = gather(paths, messages.append, Path(segments) if segments else None, tier, channel, cores, names=names)
+        chosen = ChosenModels(model, (), batch.tell)
+        columns, records = PredictionTable(chosen, batch, phrases, assume_speech).records()
         frame = pd.DataFrame(list(records), columns=columns)
-    if len(batch.failures) == len(found.files):
+    if batch.all_failed:
         raise Refusal("\n".join(map(str, batch.failures)))
     for message in messages:
         warnings.warn(message, stacklevel=2)

@@ -2,19 +2,45 @@
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice, pairwise
+from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from vocalsift.audio.decoding.blocks import opened
+from vocalsift.audio.decoding.reader import Encoding
 from vocalsift.base.errors import Refusal
 from vocalsift.base.parallel import Workers, available_cores
 from vocalsift.base.spill import Spill
-from vocalsift.batch.inputs import InputFile, InputFiles, InputRow, Tell
 
 # With fewer files for each worker, threads do better than forks, which start only after the first file.
 FILES_FOR_EACH_FORK = 8
 BYTES_IN_MEMORY = 1 << 24
 
 Value = TypeVar("Value")
+
+
+# Says something beside the result: on standard error in a command, and as a warning in Python.
+Tell = Callable[[str], None]
+
+
+class InputRow(NamedTuple):
+    """A stretch of a recording, in seconds. None stands for the recording's own start or end, or for any channel."""
+
+    number: int  # in its table. The output is sorted by it, and otherwise follows the files
+    start: float | None
+    end: float | None
+    channel: int | None
+    cells: dict[str, str]  # the user's columns, as typed
+
+
+class InputFile(NamedTuple):
+    """A recording with all its rows, so that it is decoded once."""
+
+    path: Path
+    name: str
+    rows: list[InputRow]
+    is_listed: bool = False  # by a table or by turns, whose rows stay in the output even if they hold no speech
 
 
 class OutputRow(NamedTuple, Generic[Value]):
@@ -60,18 +86,28 @@ def in_order(rows: OutputRows) -> OutputRows:
 class FileBatch:
     """Shares the cores out among the files, and among the work `within_a_file` if there are few."""
 
-    def __init__(self, title: str | None, inputs: InputFiles, tell: Tell, cores: int | None = None) -> None:
-        self.inputs = inputs
+    def __init__(
+        self, files: list[InputFile], sources: list[Path], tell: Tell, title: str | None, cores: int | None
+    ) -> None:
+        self.files = files
+        self.sources = sources  # all that is read, which no output may replace
         self.tell = tell
         self.failures: list[Failure] = []
-        n_files, cores = len(inputs.files), cores or available_cores()
+        self.input_rows = [row for file in files for row in file.rows]
+        self.has_times = any(row.start is not None or row.end is not None for row in self.input_rows)
+        n_files, cores = len(files), cores or available_cores()
         self.workers = Workers(min(cores, n_files), title if n_files > 1 else None)
         self.within_a_file = Workers(cores // self.workers.threads, title if n_files == 1 else None)
 
     @property
-    def status(self) -> int:
-        """The command's exit status."""
-        return 1 if self.failures else 0
+    def all_failed(self) -> bool:
+        return len(self.failures) == len(self.files)
+
+    def encodings(self) -> Iterator[tuple[InputFile, Encoding]]:
+        """Yield how each file is stored. A bad one is reported when its turn comes."""
+        for file in {file.path: file for file in self.files}.values():
+            with suppress(Refusal), opened(file.path) as reader:
+                yield file, reader.encoding
 
     def rows(
         self, work: Callable[[InputFile], Iterable[OutputRow[Any]]], *, may_fork: bool, ahead: int | None = None
@@ -80,14 +116,6 @@ class FileBatch:
 
         A worker makes all those of a file, or `ahead` of them, and the rest are made on demand.
         """
-        rows = self._by_file(work, may_fork, ahead)
-        are_mixed = any(one.number > following.number for one, following in pairwise(self.inputs.rows))
-        return in_order(rows) if are_mixed else rows
-
-    def _by_file(
-        self, work: Callable[[InputFile], Iterable[OutputRow[Any]]], may_fork: bool, ahead: int | None
-    ) -> OutputRows:
-        files = self.inputs.files
         if self.workers.threads == 1:
             ahead = 1
 
@@ -98,11 +126,14 @@ class FileBatch:
             except Refusal as refusal:
                 return Failure(file.rows[0].number if file.rows else 0, file.name, str(refusal))
 
-        may_fork = may_fork and ahead is None and len(files) >= FILES_FOR_EACH_FORK * self.workers.threads
-        for result in self.workers.map(attempt, files, "files", may_fork=may_fork):
-            if isinstance(result, Failure):
-                self.tell(f"vocalsift: {result}")
-                self.failures.append(result)
-                yield result
-            else:
-                yield from result
+        may_fork = may_fork and ahead is None and len(self.files) >= FILES_FOR_EACH_FORK * self.workers.threads
+        rows = chain.from_iterable(map(self._noted, self.workers.map(attempt, self.files, "files", may_fork=may_fork)))
+        are_mixed = any(one.number > following.number for one, following in pairwise(self.input_rows))
+        return in_order(rows) if are_mixed else rows
+
+    def _noted(self, result: Iterable[OutputRow[Any]] | Failure) -> Iterable[OutputRow[Any] | Failure]:
+        if not isinstance(result, Failure):
+            return result
+        self.tell(f"vocalsift: {result}")
+        self.failures.append(result)
+        return [result]

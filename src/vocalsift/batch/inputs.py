@@ -1,60 +1,16 @@
 """What `predict` and `features` are asked about: files, the rows of tables, or turns."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import isnan
 from pathlib import Path
-from typing import NamedTuple
 
-from vocalsift.audio.decoding.blocks import opened
-from vocalsift.audio.decoding.reader import Encoding
 from vocalsift.base.errors import Refusal, counted
 from vocalsift.base.files import shown
+from vocalsift.batch.files import FileBatch, InputFile, InputRow, Tell
 from vocalsift.corpus.problems import Unsure
 from vocalsift.corpus.recordings import audio_files
 from vocalsift.corpus.tables.cells import is_table
-
-# Says something beside the result: on standard error in a command, and as a warning in Python.
-Tell = Callable[[str], None]
-
-
-class InputRow(NamedTuple):
-    """A stretch of a recording, in seconds. None stands for the recording's own start or end, or for any channel."""
-
-    number: int  # in its table. The output is sorted by it, and otherwise follows the files
-    start: float | None
-    end: float | None
-    channel: int | None
-    cells: dict[str, str]  # the user's columns, as typed
-
-
-class InputFile(NamedTuple):
-    """A recording with all its rows, so that it is decoded once."""
-
-    path: Path
-    name: str
-    rows: list[InputRow]
-    is_listed: bool = False  # by a table or by turns, whose rows stay in the output even if they hold no speech
-
-
-class InputFiles(NamedTuple):
-    files: list[InputFile]
-    sources: list[Path]  # all that is read, which no output may replace
-
-    @property
-    def rows(self) -> Iterator[InputRow]:
-        return (row for file in self.files for row in file.rows)
-
-    @property
-    def has_times(self) -> bool:
-        return any(row.start is not None or row.end is not None for row in self.rows)
-
-    def encodings(self) -> Iterator[tuple[InputFile, Encoding]]:
-        """Yield how each file is stored. A bad one is reported when its turn comes."""
-        for file in {file.path: file for file in self.files}.values():
-            with suppress(Refusal), opened(file.path) as reader:
-                yield file, reader.encoding
 
 
 def gather(
@@ -63,11 +19,13 @@ def gather(
     segments: Path | None,
     tier: str | None,
     channel: int | None,
-    names: Mapping[Path, str] | None = None,
-) -> InputFiles:
+    cores: int | None,
+    title: str | None = None,
+    names: Mapping[Path, str] = {},
+) -> FileBatch:
     """Return the rows of tables, or those of files and folders: one for each, or for each of its `segments`.
 
-    `names` are those of the paths that are only temporary copies.
+    `title` labels the progress bar. `names` are those of the paths that are only temporary copies.
     """
     if tier and not segments:
         raise Refusal("--tier chooses among the turns of --segments, so give that too.")
@@ -76,12 +34,12 @@ def gather(
         files = _listed_in(paths, tell)
     else:
         whole = [InputRow(0, None, None, None, {})]
-        files = [InputFile(file, shown((names or {}).get(file, file)), whole) for file in expand(paths)]
+        files = [InputFile(file, shown(names.get(file, file)), whole) for file in expand(paths)]
     if segments:
         files = _with_turns(files, segments, tier, tell)
     if channel:
         files = _in_channel(files, channel, tell)
-    return InputFiles(files, [*paths, *(file.path for file in files), *filter(None, [segments])])
+    return FileBatch(files, [*paths, *(file.path for file in files), *filter(None, [segments])], tell, title, cores)
 
 
 def expand(paths: Iterable[Path]) -> list[Path]:
@@ -114,7 +72,7 @@ def _rows_of(table: Path, tell: Tell) -> Iterator[tuple[dict, dict[str, str]]]:
         raise Refusal(f"{unsure.doubt} Name its columns file and, if it has them, start and end.") from None
     for note in listing.notes:
         tell(note)
-    own = cells[[column for column in cells if column not in ("file", "start", "end", "channel")]]
+    own = cells.drop(columns=["file", "start", "end", "channel"], errors="ignore")
     return zip(listing.table.to_dict("records"), own.to_dict("index").values(), strict=True)
 
 

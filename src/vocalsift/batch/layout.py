@@ -5,8 +5,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from vocalsift.base.columns import free_names
-from vocalsift.batch.files import OutputRow, OutputRows, in_order
-from vocalsift.batch.inputs import InputFiles
+from vocalsift.batch.files import FileBatch, OutputRow, OutputRows, in_order
 
 
 class Layout(NamedTuple):
@@ -21,18 +20,18 @@ class Layout(NamedTuple):
 
 
 def laid_out(
-    rows: OutputRows, inputs: InputFiles, results: Sequence[str], *, in_parts: bool = False
+    rows: OutputRows, batch: FileBatch, results: Sequence[str], *, in_parts: bool = False
 ) -> tuple[Layout, OutputRows]:
     """Return the columns that go with `results`, and the same rows. The user's columns give way to ours."""
-    has_channels = any(row.channel for row in inputs.rows)
-    if not has_channels and any(encoding.channels > 1 for _, encoding in inputs.encodings()):
+    has_channels = any(row.channel for row in batch.input_rows)
+    if not has_channels and any(encoding.channels > 1 for _, encoding in batch.encodings()):
         has_channels, rows = _look_for_channels(rows)
     places = ["file"]
     if has_channels:
         places.append("channel")
-    if in_parts or inputs.has_times:
+    if in_parts or batch.has_times:
         places += ["start", "end"]
-    own = list(dict.fromkeys(column for row in inputs.rows for column in row.cells))
+    own = list(dict.fromkeys(column for row in batch.input_rows for column in row.cells))
     return Layout(places, free_names(own, {*places, *results})), rows
 
 

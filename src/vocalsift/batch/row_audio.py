@@ -14,7 +14,7 @@ from vocalsift.audio.decoding.channels import separate_channels
 from vocalsift.audio.signals import Extent, Span, blocks_of, gathered, read_audio, read_segments
 from vocalsift.base.arrays import FloatArray
 from vocalsift.base.errors import Refusal
-from vocalsift.batch.inputs import InputFile, InputRow
+from vocalsift.batch.files import InputFile, InputRow
 from vocalsift.dsp.framing import Signal, Stretch
 
 

@@ -64,12 +64,12 @@ def evaluate(name: str, named: Named, target: str | None, new_speakers: bool, ou
             "concordance (CCC) and the mean absolute error (MAE) count a difference in scale as error."
         )
         predictions = replace(predictions, target=_Correlated(predictions.target.column))
-    if not is_heard.any():
-        _show(predictions, "")
-    else:
-        for heading, mask in {"New speakers": ~is_heard, "Training speakers": is_heard}.items():
-            if mask.any():
-                _show(predictions.where(mask), f"{heading}: ")
+    groups = {"New speakers: ": ~is_heard, "Training speakers: ": is_heard} if is_heard.any() else {"": ~is_heard}
+    for heading, mask in groups.items():
+        if mask.any():
+            print(heading + _score(scored := predictions.where(mask)))
+            if model.labels:
+                print("", to_plain(_confusions(scored)), sep="\n")
     if output:
         decisions = predictions.table.assign(speaker_heard=is_heard) if is_heard.any() else predictions.table
         procedures = [model.system.adaptation.setting or ""] * len(predictions.rows)
@@ -82,12 +82,6 @@ def _on_another_scale(predictions: Predictions, is_ready: bool) -> bool:
     truth, predicted = predictions.truth, predictions.predicted
     spread = truth.var() + predicted.var() + (truth.mean() - predicted.mean()) ** 2
     return is_ready or bool(2 * truth.std() * predicted.std() < LEAST_ATTAINABLE_CCC * spread)
-
-
-def _show(predictions: Predictions, heading: str) -> None:
-    print(heading + _score(predictions))
-    if predictions.target.names:
-        print("", to_plain(_confusions(predictions)), sep="\n")
 
 
 def _score(predictions: Predictions) -> str:

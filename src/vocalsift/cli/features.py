@@ -16,8 +16,7 @@ from vocalsift.base.errors import Refusal
 from vocalsift.base.outputs import claim
 from vocalsift.base.parallel import Workers, batched
 from vocalsift.base.spreadsheets import inert
-from vocalsift.batch.files import FileBatch, OutputRow
-from vocalsift.batch.inputs import InputFile, InputFiles
+from vocalsift.batch.files import FileBatch, InputFile, OutputRow
 from vocalsift.batch.layout import Layout, laid_out
 from vocalsift.batch.row_audio import RowAudio, audio_of_rows
 from vocalsift.cli.output import require_suffix, tell
@@ -26,7 +25,7 @@ from vocalsift.features.named import frame_blocks, input_of
 from vocalsift.features.phrases import Detector
 from vocalsift.features.sets import FEATURE_SETS, FeatureSet, mean_of_phrases
 from vocalsift.pipeline.config import CONFIG, load_settings
-from vocalsift.speech.phrases import segment, utterance_of
+from vocalsift.speech.phrases import Segmentation, segment, utterance_of
 from vocalsift.speech.speech import Speech
 
 VALUES_AT_ONCE = 1 << 22
@@ -40,26 +39,22 @@ class Measured(NamedTuple):
     values: FloatArray
 
 
-def write_features(
-    inputs: InputFiles, set_name: str, output: Path, force: bool, assume_speech: bool, cores: int | None
-) -> int:
-    """Return the exit status."""
+def write_features(batch: FileBatch, set_name: str, output: Path, force: bool, assume_speech: bool) -> None:
     require_suffix(output, ".parquet", ".csv")
     is_csv = output.suffix.lower() == ".csv"
-    outputs = claim(output, inputs.sources, force=force, announce=tell)
+    outputs = claim(output, batch.sources, force=force, announce=tell)
     settings = load_settings([CONFIG])
     feature_set = FEATURE_SETS[set_name]()
     feature_set = feature_set.configured(feature_set.pinned(settings))
-    rate = _common_rate(inputs, settings.corpus.rate)
+    rate = _common_rate(batch, settings.corpus.rate)
 
-    batch = FileBatch("Extracting", inputs, tell, cores)
     rows = batch.rows(
         lambda file: _measure(file, feature_set, rate, assume_speech, batch.within_a_file),
         may_fork=feature_set.gains_by_forks,
         ahead=2 if feature_set.has_frames else None,  # the frames of a long file are computed as they are written
     )
     names = list(feature_set.columns)
-    layout, rows = laid_out(rows, inputs, ["time", *names] if feature_set.has_frames else names)
+    layout, rows = laid_out(rows, batch, ["time", *names] if feature_set.has_frames else names)
     measured = (row for row in rows if isinstance(row, OutputRow))
     groups = batched(measured, lambda row: row.value.values.size, VALUES_AT_ONCE)
     tables = (_table(group, layout, names, is_csv) for group in groups)
@@ -67,12 +62,11 @@ def write_features(
         with outputs.writing(output) as temporary, _writer(temporary, first.schema, layout, is_csv) as writer:
             for table in chain([first], tables):
                 writer.write_table(table)
-    return batch.status
 
 
-def _common_rate(inputs: InputFiles, configured: int | None) -> int:
+def _common_rate(batch: FileBatch, configured: int | None) -> int:
     """Files that are written together are analysed at one rate, as a corpus is."""
-    rates = {analysis_rate(encoding.rate): file.name for file, encoding in inputs.encodings()}
+    rates = {analysis_rate(encoding.rate): file.name for file, encoding in batch.encodings()}
     if len(rates) > 1:
         tell(f"Analysing every file at {min(rates)} Hz, since {rates[min(rates)]} has less than {max(rates)} Hz.")
     return min([*rates, configured or WIDE_RATE])
@@ -83,18 +77,23 @@ def _measure(
 ) -> Iterator[OutputRow[Measured]]:
     by_row = audio_of_rows(file, rate)
 
-    def inputs(channels: Sequence[RowAudio]) -> list[tuple[RowAudio, Speech]]:
-        """Among channels that carry different things, those without speech are left out."""
-        heard = (audio for audio in channels if count_frames(len(audio.signal), rate))
-        turns = [(audio, segment(audio.signal, rate, feature_set.settings.voicing)) for audio in heard]
-        if len(turns) > 1:
-            spoken = [own for own in turns if any(phrase.is_speech for phrase in Detector().phrases_of(own[1]))]
-            turns = spoken or turns
+    def taken(turns: list[tuple[RowAudio, Segmentation]], is_row: bool) -> list[tuple[RowAudio, Speech]]:
         found = (
-            (audio, utterance_of([turn]) if assume_speech else input_of(feature_set, turn, is_row=file.is_listed))
+            (audio, utterance_of([turn]) if assume_speech else input_of(feature_set, turn, is_row=is_row))
             for audio, turn in turns
         )
         return [(audio, speech) for audio, speech in found if speech and speech.peak >= SILENCE]
+
+    def inputs(channels: Sequence[RowAudio]) -> list[tuple[RowAudio, Speech]]:
+        """Among channels that carry different things, those without speech are left out, unless none has any."""
+        heard = (audio for audio in channels if count_frames(len(audio.signal), rate))
+        turns = [(audio, segment(audio.signal, rate, feature_set.settings.voicing)) for audio in heard]
+        if len(turns) > 1:
+            if feature_set.name == "voice" and not assume_speech:  # finding its input detects the speech
+                return taken(turns, is_row=True) or taken(turns, file.is_listed)
+            spoken = [own for own in turns if any(phrase.is_speech for phrase in Detector().phrases_of(own[1]))]
+            turns = spoken or turns
+        return taken(turns, file.is_listed)
 
     def extract(speech: Speech) -> FloatArray:
         if len(by_row) > 1 or not feature_set.pools_phrases:

@@ -25,16 +25,17 @@ def listen(model: str | None, rate: int, assume_speech: bool, reference: Iterabl
     require_standard_output()
     chosen = ChosenModels(model, expand(reference), tell)
 
-    def line(phrase: Assessed) -> str:
-        return chosen.json_line({"start": phrase.start, "end": phrase.end} | chosen.cells(phrase.assessments))
+    def show(phrase: Assessed) -> None:
+        record = {"start": phrase.start, "end": phrase.end} | chosen.cells(phrase.assessments)
+        print(chosen.json_line(record), end="", flush=True)
 
-    stream = Stream(Labeller(chosen.models, assume_speech), rate, line)
+    stream = Stream(Labeller(chosen.models, assume_speech), rate, show)
     n_bytes = n_phrases = 0
     with _ending_input_at_ctrl_c():
         while arrived := sys.stdin.buffer.read1(BYTES_AT_ONCE):  # type: ignore[union-attr]
             n_bytes += len(arrived)
-            n_phrases += _printed(stream.feed(arrived))
-        n_phrases += _printed(stream.close())
+            n_phrases += len(stream.feed(arrived))
+        n_phrases += len(stream.close())
     if not n_bytes:
         raise Refusal(f"The input is empty. {HOW}")
     if not n_phrases:
@@ -42,11 +43,6 @@ def listen(model: str | None, rate: int, assume_speech: bool, reference: Iterabl
             f"No speech was heard in {n_bytes / 2 / rate:.1f} s of input. If somebody spoke, check that the microphone "
             f"is on and that the input's rate is {rate} Hz. {HOW}"
         )
-
-
-def _printed(lines: list[str]) -> int:
-    print(*lines, sep="", end="", flush=True)
-    return len(lines)
 
 
 @contextmanager

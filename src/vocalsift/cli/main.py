@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from vocalsift.cli.output import tell
 from vocalsift.cli.run import run
 
 PATH = click.Path(path_type=Path)
-FORMAT = click.option("--format", "format_", metavar="NAME", help="The corpus's format, if it is not recognised.")
+FORMAT = click.option("--format", metavar="NAME", help="The corpus's format, if it is not recognised.")
 PATTERN = click.option(
     "--pattern",
     metavar="REGEX",
@@ -82,7 +83,7 @@ def main() -> None:
 @click.option("--force", is_flag=True, help="Replace an existing config.yaml, keeping it as config.yaml.bak.")
 @FORMAT
 @PATTERN
-def init(corpus: str | None, force: bool, format_: str | None, pattern: str | None) -> None:
+def init(corpus: str | None, force: bool, **options: Any) -> None:
     """Check a corpus and write a config.yaml for it.
 
     CORPUS is a folder or a table. Without it, the built-in synthetic corpus is used.
@@ -93,14 +94,14 @@ def init(corpus: str | None, force: bool, format_: str | None, pattern: str | No
     """
     from vocalsift.cli.check import Named, initialise
 
-    initialise(Named(corpus, format_, pattern), force)
+    initialise(Named(corpus, **options), force)
 
 
 @main.command()
 @click.argument("corpus", required=False)
 @FORMAT
 @PATTERN
-def check(corpus: str | None, format_: str | None, pattern: str | None) -> None:
+def check(corpus: str | None, **options: Any) -> None:
     """Count a corpus by label and speaker, and list its problems.
 
     CORPUS is a folder or a table. If ./config.yaml names it too, or it is left out, those settings are used.
@@ -111,7 +112,7 @@ def check(corpus: str | None, format_: str | None, pattern: str | None) -> None:
     """
     from vocalsift.cli.check import Named, check
 
-    check(Named(corpus, format_, pattern))
+    check(Named(corpus, **options))
 
 
 main.add_command(run)
@@ -133,9 +134,7 @@ main.add_command(run)
 @CORES
 @click.option("-o", "--output", type=PATH, required=True, help="A .parquet or .csv file.")
 @FORCE
-def features(
-    files: tuple[Path, ...], segments: Path | None, tier: str | None, channel: int | None, **options: Any
-) -> None:
+def features(files: tuple[Path, ...], **options: Any) -> None:
     """Extract features or voice measures from recordings.
 
     FILES may be recordings, folders, or tables whose columns are then kept. A file that cannot be used is
@@ -147,10 +146,9 @@ def features(
       vocalsift features sheet.csv --set voice -o measures.csv
       vocalsift features talk.wav --segments turns.rttm --set voice -o measures.csv
     """
-    from vocalsift.batch.inputs import gather
     from vocalsift.cli.features import write_features
 
-    sys.exit(write_features(gather(files, tell, segments, tier, channel), **options))
+    _work_through(files, "Extracting", write_features, **options)
 
 
 @main.command()
@@ -173,9 +171,7 @@ def features(
     help="A .csv or .jsonl file; for one file's timeline or phrases also .TextGrid, .png, .svg or .pdf.",
 )
 @FORCE
-def predict(
-    arguments: tuple[str, ...], segments: Path | None, tier: str | None, channel: int | None, **options: Any
-) -> None:
+def predict(arguments: tuple[str, ...], **options: Any) -> None:
     """Label recordings with a pretrained model or your own.
 
     MODEL is emotion, arousal, valence or a model file. Without one, all three pretrained models are used. The
@@ -190,13 +186,21 @@ def predict(
       vocalsift predict arousal talk.wav --timeline -o talk.png
       vocalsift predict models/acoustic.npz talk.wav --segments turns.rttm
     """
-    from vocalsift.batch.inputs import gather
-    from vocalsift.cli.predict import PredictOptions, model_and_paths, predict
+    from vocalsift.cli.predict import model_and_paths, predict
 
-    if options["timeline"] and (segments or options["phrases"]):
-        raise Refusal(f"Choose either --timeline or {'--segments' if segments else '--phrases'}.")
+    if options["timeline"] and (options["segments"] or options["phrases"]):
+        raise Refusal(f"Choose either --timeline or {'--segments' if options['segments'] else '--phrases'}.")
     model, paths = model_and_paths(arguments)
-    sys.exit(predict(model, gather(paths, tell, segments, tier, channel), PredictOptions(**options)))
+    _work_through(paths, "Labelling", predict, model=model, **options)
+
+
+def _work_through(paths: Sequence[Path], title: str, command: Callable[..., None], **options: Any) -> None:
+    """Give the files to a command. The exit status is 1 if any of them failed."""
+    from vocalsift.batch.inputs import gather
+
+    segments, tier, channel, cores = map(options.pop, ["segments", "tier", "channel", "cores"])
+    command(batch := gather(paths, tell, segments, tier, channel, cores, title), **options)
+    sys.exit(1 if batch.failures else 0)
 
 
 @main.command()
@@ -204,7 +208,7 @@ def predict(
 @click.option("--rate", type=int, required=True, help="The input's sample rate in Hz, which raw samples do not state.")
 @ASSUME_SPEECH
 @REFERENCE
-def listen(model: str | None, rate: int, assume_speech: bool, reference: tuple[Path, ...]) -> None:
+def listen(**options: Any) -> None:
     """Label live audio, phrase by phrase.
 
     This reads raw 16-bit mono samples from standard input, and prints a line of JSON as each phrase ends.
@@ -217,7 +221,7 @@ def listen(model: str | None, rate: int, assume_speech: bool, reference: tuple[P
     """
     from vocalsift.cli.listen import listen
 
-    listen(model, rate, assume_speech, reference)
+    listen(**options)
 
 
 @main.command()
@@ -229,7 +233,7 @@ def listen(model: str | None, rate: int, assume_speech: bool, reference: tuple[P
 @FORMAT
 @PATTERN
 @FORCE
-def evaluate(model: str, corpus: str, format_: str | None, pattern: str | None, **options: Any) -> None:
+def evaluate(model: str, corpus: str, format: str | None, pattern: str | None, **options: Any) -> None:
     """Score a model on a labelled corpus.
 
     MODEL is emotion, arousal, valence or a model file. Its training recordings, and labels that it does not know,
@@ -243,4 +247,4 @@ def evaluate(model: str, corpus: str, format_: str | None, pattern: str | None, 
     from vocalsift.cli.check import Named
     from vocalsift.cli.evaluate import evaluate
 
-    evaluate(model, Named(corpus, format_, pattern), **options)
+    evaluate(model, Named(corpus, format, pattern), **options)

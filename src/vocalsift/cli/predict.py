@@ -3,7 +3,6 @@
 import sys
 import zipfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from vocalsift.base.errors import Refusal
@@ -11,8 +10,8 @@ from vocalsift.base.outputs import claim
 from vocalsift.base.spreadsheets import csv_text
 from vocalsift.batch.chosen_models import ChosenModels
 from vocalsift.batch.files import FileBatch, OutputRow
-from vocalsift.batch.inputs import InputFiles, expand
-from vocalsift.batch.predictions import Grouping, PredictionTable
+from vocalsift.batch.inputs import expand
+from vocalsift.batch.predictions import PredictionTable
 from vocalsift.cli.output import require_standard_output, tell
 from vocalsift.corpus.recordings import is_recording
 from vocalsift.corpus.tables.cells import is_table
@@ -23,32 +22,6 @@ from vocalsift.inference.trained import READY_MODELS
 
 JSON = (".json", ".jsonl")
 DRAWINGS = (".textgrid", ".png", ".svg", ".pdf")
-
-
-@dataclass(frozen=True)
-class PredictOptions:
-    phrases: bool
-    timeline: bool
-    length: float
-    hop: float
-    assume_speech: bool
-    reference: Sequence[Path]
-    as_json: bool
-    output: Path | None
-    force: bool
-    cores: int | None
-
-    @property
-    def grouping(self) -> Grouping:
-        timeline = (self.length, self.hop) if self.timeline else None
-        return Grouping(self.phrases, timeline, self.assume_speech, marks_ends=self.suffix in DRAWINGS)
-
-    @property
-    def suffix(self) -> str:
-        """That of the output's format."""
-        if self.output:
-            return self.output.suffix.lower()
-        return ".jsonl" if self.as_json else ".csv"
 
 
 def model_and_paths(arguments: Sequence[str]) -> tuple[str | None, list[Path]]:
@@ -65,48 +38,56 @@ def model_and_paths(arguments: Sequence[str]) -> tuple[str | None, list[Path]]:
     return (arguments[0], rest) if is_model else (None, [first, *rest])
 
 
-def predict(model: str | None, inputs: InputFiles, options: PredictOptions) -> int:
-    """Return the exit status."""
-    require_segments(options.length, options.hop)
-    _require_format(options, inputs)
-    output, references = options.output, expand(options.reference)
-    sources = [Path(model or ""), *inputs.sources, *references]
-    outputs = output and claim(output, sources, force=options.force, announce=tell)
-    if not output:
-        require_standard_output()
-    chosen, batch = ChosenModels(model, references, tell), FileBatch("Labelling", inputs, tell, options.cores)
-    table = PredictionTable(chosen, batch, options.grouping)
-
-    if not (output and outputs):
-        sys.stdout.writelines(_lines(table, chosen, options.suffix in JSON))
-        return batch.status
-    with outputs.writing(output) as temporary:
-        if options.suffix in DRAWINGS:
-            _draw([row for row in table.rows() if isinstance(row, OutputRow)], chosen.models, temporary, options.suffix)
-        else:
-            with temporary.open("w", encoding="utf-8") as file:
-                file.writelines(_lines(table, chosen, options.suffix in JSON))
-        if len(batch.failures) == len(inputs.files):
-            temporary.unlink(missing_ok=True)
-    return batch.status
-
-
-def _require_format(options: PredictOptions, inputs: InputFiles) -> None:
-    if options.as_json and options.suffix not in JSON:
-        raise Refusal(f"{options.output}: with --json, it should end in .json or .jsonl.")
-    can_be_drawn = options.grouping.has_parts and len(inputs.files) == 1 and not inputs.has_times
-    if options.suffix not in (".csv", *JSON, *(DRAWINGS if can_be_drawn else ())):
+def predict(
+    batch: FileBatch,
+    *,
+    model: str | None,
+    phrases: bool,
+    timeline: bool,
+    length: float,
+    hop: float,
+    assume_speech: bool,
+    reference: Sequence[Path],
+    as_json: bool,
+    output: Path | None,
+    force: bool,
+) -> None:
+    require_segments(length, hop)
+    suffix = output.suffix.lower() if output else ".jsonl" if as_json else ".csv"
+    if as_json and suffix not in JSON:
+        raise Refusal(f"{output}: with --json, it should end in .json or .jsonl.")
+    is_drawn = suffix in DRAWINGS and (phrases or timeline) and len(batch.files) == 1 and not batch.has_times
+    if not (is_drawn or suffix in (".csv", *JSON)):
         raise Refusal(
-            f"{options.output}: it should end in .csv or .jsonl or, for the --timeline or --phrases of one file, "
+            f"{output}: it should end in .csv or .jsonl or, for the --timeline or --phrases of one file, "
             "in .TextGrid, .png, .svg or .pdf."
         )
+    references = expand(reference)
+    if output:
+        outputs = claim(output, [Path(model or ""), *batch.sources, *references], force=force, announce=tell)
+    else:
+        require_standard_output()
+    chosen = ChosenModels(model, references, tell)
+    table = PredictionTable(chosen, batch, phrases, assume_speech, (length, hop) if timeline else None, is_drawn)
+    lines = _lines(table, is_json=suffix in JSON)
+    if not output:
+        sys.stdout.writelines(lines)
+        return
+    with outputs.writing(output) as temporary:
+        if is_drawn:
+            _draw([row for row in table.rows() if isinstance(row, OutputRow)], chosen.models, temporary, suffix)
+        else:
+            with temporary.open("w", encoding="utf-8") as file:
+                file.writelines(lines)
+        if batch.all_failed:
+            temporary.unlink(missing_ok=True)
 
 
-def _lines(table: PredictionTable, chosen: ChosenModels, is_json: bool) -> Iterator[str]:
+def _lines(table: PredictionTable, is_json: bool) -> Iterator[str]:
     columns, records = table.records(with_failures=is_json)
     if not is_json:
         yield csv_text([columns])
-    yield from map(chosen.json_line if is_json else chosen.csv_line, records)
+    yield from map(table.chosen.json_line if is_json else table.chosen.csv_line, records)
 
 
 def _draw(rows: Sequence[OutputRow[Assessments]], models: Sequence[Model], path: Path, suffix: str) -> None:

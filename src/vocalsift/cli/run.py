@@ -15,6 +15,7 @@ import click
 from vocalsift.base.errors import Refusal
 from vocalsift.base.package import SNAKEFILE, WORKFLOW
 from vocalsift.base.parallel import available_cores
+from vocalsift.cli.output import tell
 
 PROFILES = WORKFLOW / "profiles"
 OWN_SNAKEFILES = ("Snakefile", "snakefile", "workflow/Snakefile", "workflow/snakefile")
@@ -53,6 +54,7 @@ def run(arguments: tuple[str, ...]) -> None:
 
     from snakemake.cli import main
 
+    from vocalsift.cli.findings import findings
     from vocalsift.cli.progress import PROGRESS
     from vocalsift.pipeline.run import Run
 
@@ -66,7 +68,14 @@ def run(arguments: tuple[str, ...]) -> None:
         status = end.code
     except KeyboardInterrupt:
         pass
-    _conclude(status)
+    if PROGRESS.interrupted.is_set():
+        tell(INTERRUPTED)
+        sys.exit(130)
+    if not status and PROGRESS.was_executing and (this_run := Run.latest):
+        with chdir(this_run.folder):  # Snakemake has left the folder that --directory names
+            this_run.succeed()
+            tell("\n".join(findings(this_run, PROGRESS.is_idle)))
+    sys.exit(status)
 
 
 def _prepare_for_a_first_run(given: argparse.Namespace) -> None:
@@ -79,21 +88,6 @@ def _prepare_for_a_first_run(given: argparse.Namespace) -> None:
 
     if available_cores() > 1 and not (given.snakefile or (given.directory / RESULTS).exists()):
         start_server(*FIRST_NEEDED)
-
-
-def _conclude(status: str | int | None) -> None:
-    from vocalsift.cli.findings import findings
-    from vocalsift.cli.progress import PROGRESS
-    from vocalsift.pipeline.run import Run
-
-    if PROGRESS.interrupted.is_set():
-        print(INTERRUPTED, file=sys.stderr)
-        sys.exit(130)
-    if not status and PROGRESS.was_executing and (this_run := Run.latest):
-        with chdir(this_run.folder):  # Snakemake has left the folder that --directory names
-            this_run.succeed()
-            print(*findings(this_run, PROGRESS.is_idle), sep="\n", file=sys.stderr)
-    sys.exit(status)
 
 
 def _with_shipped_profiles(arguments: tuple[str, ...]) -> list[str]:

@@ -63,10 +63,8 @@ def averaged(pieces: Sequence[Assessments], seconds: Sequence[float]) -> Assessm
 
 
 def _mean(pieces: Sequence[Assessment], weights: Sequence[float]) -> Assessment:
-    labels, probabilities = zip(*(piece.prediction for piece in pieces), strict=True)
-    distance = fmean([piece.distance for piece in pieces], weights)
-    child = fmean([piece.child for piece in pieces], weights)
-    if not probabilities[0]:
-        return Assessment(Prediction(fmean(labels, weights), {}), distance, child)
-    means = {label: fmean([chances[label] for chances in probabilities], weights) for label in probabilities[0]}
-    return Assessment(Prediction(max(means, key=means.__getitem__), means), distance, child)
+    predictions, distances, children = zip(*pieces, strict=True)
+    labels, chances = zip(*predictions, strict=True)
+    means = {label: fmean([own[label] for own in chances], weights) for label in chances[0]}
+    label = max(means, key=means.__getitem__) if means else fmean(labels, weights)
+    return Assessment(Prediction(label, means), fmean(distances, weights), fmean(children, weights))

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 from typing import TypeVar
 
@@ -38,7 +38,7 @@ class Labeller:
 
     models: Sequence[Scorer]
     assume_speech: bool = False
-    workers: Workers = field(default_factory=Workers)
+    workers: Workers = Workers()  # noqa: RUF009 (it is frozen)
 
     def __post_init__(self) -> None:
         for model in self.models:

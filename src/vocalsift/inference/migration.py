@@ -1,4 +1,7 @@
-"""Model files of earlier formats, rewritten as the next format when they are read."""
+"""Model files of earlier formats, rewritten as the next format when they are read.
+
+Each migration changes the description in place, and returns the new arrays.
+"""
 
 from typing import Any
 
@@ -23,12 +26,12 @@ LONGEST_PAUSE = 2.0
 FORMAT_3_CEILING = 1.5
 
 
-def _from_format_1(description: Described, arrays: Arrays) -> tuple[Described, Arrays]:
+def _from_format_1(description: Described, arrays: Arrays) -> Arrays:
     """Format 1 named only its system. It has no record of what its training speech was like, or of which it was."""
-    system, settings = description["system"], dict(description["settings"])
+    system, settings = description["system"], description["settings"]
     if system.startswith("hmm-"):
         features, learner = ["frames"], "hmm"
-        arrays = arrays | {"n_labels": np.array(len(description["labels"]))}
+        arrays["n_labels"] = np.array(len(description["labels"]))
     elif system.startswith("bayes-"):
         features, learner = ["utterance"], "bayes"
     elif system == "acoustic":
@@ -38,9 +41,9 @@ def _from_format_1(description: Described, arrays: Arrays) -> tuple[Described, A
         features, learner = ["embedding", "acoustic"], "encoder"
         arrays = _encoder_by_layer(arrays, _n_layers(settings))
     # Its models learnt from whole recordings, with the pauses in and around their speech.
-    settings["voicing"] = settings["voicing"] | {"margin": LONGEST_PAUSE}
-    added = {"features": features, "learner": learner, "target": "label", "neutral": None, "band": None}
-    return description | added | {"settings": settings}, nest("model", arrays)
+    settings["voicing"]["margin"] = LONGEST_PAUSE
+    description |= {"features": features, "learner": learner, "target": "label", "neutral": None, "band": None}
+    return nest("model", arrays)
 
 
 def _with_later_statistics(linear: Arrays) -> Arrays:
@@ -63,23 +66,23 @@ def _encoder_by_layer(arrays: Arrays, n_layers: int) -> Arrays:
     return {"weights": weights, "bias": embedding["bias"]} | nest("inputs", inputs) | nest("acoustic", acoustic)
 
 
-def _from_format_2(description: Described, arrays: Arrays) -> tuple[Described, Arrays]:
+def _from_format_2(description: Described, arrays: Arrays) -> Arrays:
     """Format 2 had another linear model for the encoder, and a pitch tracker that did not ask for persistence."""
-    settings, model = dict(description["settings"]), unnest("model", arrays)
-    margin = min(settings["voicing"]["margin"], LONGEST_PAUSE)
-    settings["voicing"] = settings["voicing"] | {"margin": margin, "persistence": 0.0}
-    if margin == LONGEST_PAUSE:
-        settings["voicing"]["pause"] = LONGEST_PAUSE
+    settings, model = description["settings"], unnest("model", arrays)
+    voicing = settings["voicing"]
+    voicing["persistence"] = 0.0
+    if voicing["margin"] >= LONGEST_PAUSE:
+        voicing["margin"] = voicing["pause"] = LONGEST_PAUSE
     if description["learner"] == "encoder":
         layers, model = _encoder_side_by_side(model)
         # Today's 8 bits round otherwise than whatever it was trained with, and float32 is nearest to that.
-        settings["encoder"] = settings["encoder"] | {"layers": layers, "low_precision": False}
+        settings["encoder"] |= {"layers": layers, "low_precision": False}
     if description["learner"] in ("linear", "encoder"):
         model.pop("classifier", None)
         settings["linear"] = {"inner_folds": settings["linear"]["inner_folds"], "keep_level": True}
     others = {name: array for name, array in arrays.items() if not name.startswith("model/")}
-    added = {"settings": settings, "lowest_rate": description["rate"], "speakers": None}
-    return description | added, others | nest("model", model)
+    description |= {"lowest_rate": description["rate"], "speakers": None}
+    return others | nest("model", model)
 
 
 def _encoder_side_by_side(model: Arrays) -> tuple[list[int], Arrays]:
@@ -97,20 +100,20 @@ def _encoder_side_by_side(model: Arrays) -> tuple[list[int], Arrays]:
     return layers.tolist(), joined
 
 
-def _from_format_3(description: Described, arrays: Arrays) -> tuple[Described, Arrays]:
+def _from_format_3(description: Described, arrays: Arrays) -> Arrays:
     """Format 3 took only the means of an encoder's layers, and of all of them unless it named some."""
-    settings = dict(description["settings"])
-    settings["voicing"] = {"clean": True} | settings["voicing"]
+    settings = description["settings"]
+    settings["voicing"].setdefault("clean", True)
     if "encoder" in settings:
         layers = settings["encoder"]["layers"] or list(range(1, _n_layers(settings) + 1))
-        settings["encoder"] = settings["encoder"] | {"layers": layers, "deviations": False}
+        settings["encoder"] |= {"layers": layers, "deviations": False}
     if "familiarity/mean" in arrays:
-        arrays = arrays | {"familiarity/ceiling": np.array(FORMAT_3_CEILING)}
+        arrays["familiarity/ceiling"] = np.array(FORMAT_3_CEILING)
     if len(arrays.get("model/equalised", ())):
-        return description | {"settings": settings, "learner": EqualisedLinear.name}, arrays
-    return description | {"settings": settings}, {
-        name: own for name, own in arrays.items() if name != "model/equalised"
-    }
+        description["learner"] = EqualisedLinear.name
+    else:
+        arrays.pop("model/equalised", None)
+    return arrays
 
 
 def _n_layers(settings: Described) -> int:

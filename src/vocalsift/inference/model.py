@@ -89,7 +89,7 @@ class Model(Scorer):
 
     def to_bytes(self) -> bytes:
         self.system.require_storable()
-        arrays = nest("model", self.fit.model) | nest("trained_on", self._trained.trained_on)
+        arrays = nest("model", self.fit.model) | nest("trained_on", self._trained_on)
         if self.fit.familiarity:
             arrays |= nest("familiarity", self.fit.familiarity._asdict())
         if self.fit.children:
@@ -99,7 +99,7 @@ class Model(Scorer):
     @property
     def fingerprints(self) -> list[bytes]:
         """The audio fingerprints of its training recordings. A file of format 1 has none."""
-        if not (stored := self._trained.trained_on):
+        if not (stored := self._trained_on):
             return []
         return [part.tobytes() for part in np.split(stored["fingerprints"], np.cumsum(stored["sizes"])[:-1])]
 
@@ -127,3 +127,7 @@ class Model(Scorer):
             if not (phrases := list(detector.speech_in(decoded.signal, self.rate, self.settings.voicing))):
                 raise Refusal(no_label(decoded.source))
             return features_for([self], Utterance.of(phrases))[0]
+
+
+# A model, the name of a ready one, or a model file.
+ModelOrName = Model | str | PathLike[str]

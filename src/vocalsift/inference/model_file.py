@@ -66,8 +66,6 @@ def model_bytes(stored: Stored) -> bytes:
 
 
 def read_model(path: str | Path) -> Stored:
-    if not Path(path).is_file():
-        raise Refusal(f"{shown(path)}: there is no such model. `vocalsift run models/acoustic.npz` makes one.")
     with Path(path).open("rb") as file:
         try:
             return _read(file, shown(path))
@@ -80,9 +78,8 @@ def read_model(path: str | Path) -> Stored:
 
 
 def _read(file: io.BufferedReader, name: str) -> Stored:
-    with zipfile.ZipFile(file) as archive:
-        if sum(member.file_size for member in archive.infolist()) > LARGEST_MODEL or archive.testzip():
-            raise ValueError("too large, or damaged")
+    if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > LARGEST_MODEL:
+        raise ValueError("too large")
     file.seek(0)
     with np.load(file, allow_pickle=False) as members:
         version = int(members["format_version"])
@@ -93,5 +90,5 @@ def _read(file: io.BufferedReader, name: str) -> Stored:
             raise ValueError("the checksum differs")
     described = json.loads(text)
     for earlier in range(version, FORMAT_VERSION):
-        described, arrays = MIGRATIONS[earlier](described, arrays)
+        arrays = MIGRATIONS[earlier](described, arrays)
     return Stored(Description.model_validate(described), arrays)

@@ -33,10 +33,7 @@ def about_children(chances: Sequence[float] | FloatArray) -> str | None:
 class Scorer:
     def __init__(self, trained: Trained) -> None:
         self._trained = trained
-        self.name = trained.name
-        self.system = trained.system
-        self.fit = trained.fit
-        self.description = trained.description
+        self.name, self.description, self.system, self.fit, self._trained_on = trained
         self.labels = self.description.labels
         self.rate = self.description.rate
         self.lowest_rate = self.description.lowest_rate
@@ -75,12 +72,11 @@ class Scorer:
             raise Refusal(f"{self.name} does not adapt to speakers, so it has no use for reference recordings.")
 
     def require_rate(self, rate: float) -> None:
-        if rate >= self.lowest_rate:
-            return
-        raise Refusal(
-            f"its rate of {rate:g} Hz has less bandwidth than the {self.rate} Hz that the model was "
-            "trained on; use a ready model, or train one with `corpus.rate: 8000` in config.yaml"
-        )
+        if rate < self.lowest_rate:
+            raise Refusal(
+                f"its rate of {rate:g} Hz has less bandwidth than the {self.rate} Hz that the model was "
+                "trained on; use a ready model, or train one with `corpus.rate: 8000` in config.yaml"
+            )
 
     def assess(self, utterances: Sequence[Arrays]) -> list[Assessment]:
         """Return the prediction for each utterance's features."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from os import PathLike
 from typing import Any
 
 from vocalsift.audio.signals import naming
@@ -11,13 +10,13 @@ from vocalsift.base.threads import one_blas_thread
 from vocalsift.dsp.framing import Signal
 from vocalsift.inference.assessment import Assessed, Segment
 from vocalsift.inference.labeller import Labeller, require_segments
-from vocalsift.inference.model import Model
+from vocalsift.inference.model import Model, ModelOrName
 
 SEGMENTS_AT_ONCE = 256
 
 
 def timeline(
-    model: Model | str | PathLike[str],
+    model: ModelOrName,
     audio: Any,
     rate: float | None = None,
     *,
@@ -33,7 +32,7 @@ def timeline(
 
 
 def phrases(
-    model: Model | str | PathLike[str],
+    model: ModelOrName,
     audio: Any,
     rate: float | None = None,
     *,
@@ -46,7 +45,7 @@ def phrases(
 
 
 def _opened(
-    model: Model | str | PathLike[str], audio: Any, rate: float | None, channel: int | None, threads: int
+    model: ModelOrName, audio: Any, rate: float | None, channel: int | None, threads: int
 ) -> tuple[Labeller, Signal]:
     model = model if isinstance(model, Model) else Model(model)
     labeller = Labeller([model], workers=Workers(threads))

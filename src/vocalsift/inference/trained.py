@@ -43,25 +43,22 @@ def load_trained(source: str | PathLike[str]) -> Trained:
             "and then `vocalsift run models/acoustic.npz`."
         )
     description, arrays = read_model(path)
-    familiarity = unnest("familiarity", arrays)
-    fit = Fit(unnest("model", arrays), description.temperature, Familiarity(**familiarity) if familiarity else None)
-    children = (
-        unnest("model", read_model(CHILD_MODEL).arrays) if path in KNOWING_CHILDREN else unnest("children", arrays)
-    )
-    fit = fit._replace(children=children or None)
+    familiarity, children = unnest("familiarity", arrays), unnest("children", arrays)
+    if path in KNOWING_CHILDREN:
+        children = unnest("model", read_model(CHILD_MODEL).arrays)
+    known = Familiarity(**familiarity) if familiarity else None
+    fit = Fit(unnest("model", arrays), description.temperature, known, children=children or None)
     return Trained(name, description, _system_of(description, name), fit, unnest("trained_on", arrays))
 
 
 def _system_of(description: Description, name: str) -> System:
-    newer = Refusal(f"{name} holds the system {description.system}, from a newer vocalsift. Upgrade to open it.")
-    learners = LEARNERS | FORMER_LEARNERS
-    if description.learner not in learners or not set(description.features) <= set(FEATURE_SETS):
-        raise newer
     try:
+        learner = (LEARNERS | FORMER_LEARNERS)[description.learner]
+        features = [FEATURE_SETS[own].name for own in description.features]
         settings = Settings().changed(description.settings)
-    except ValidationError:
-        raise newer from None
+    except (KeyError, ValidationError):
+        raise Refusal(
+            f"{name} holds the system {description.system}, from a newer vocalsift. Upgrade to open it."
+        ) from None
     # Both of the HMMs' engines compute the same scores, and one of them needs nothing installed.
-    settings = settings.changed({"hmm": {"engine": "native"}})
-    system = System(description.features, learners[description.learner](), name=description.system)
-    return system.holding(settings)
+    return System(features, learner(), name=description.system).holding(settings.changed({"hmm": {"engine": "native"}}))

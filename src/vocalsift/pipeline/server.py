@@ -33,7 +33,7 @@ from vocalsift.pipeline.jobs import parser, run_job, step_of
 ADDRESS = "VOCALSIFT_SERVER"  # the environment variable that client.py reads
 CLIENT = shlex.join([sys.executable, "-S", "-P", str(PACKAGE / "pipeline" / "client.py")])
 # Of the modules that a job imports, the server loads these for the later jobs of that step.
-WORTH_LOADING = ("vocalsift.", "scipy.")
+WORTH_LOADING = ("vocalsift.", "scipy.", "pandas.")
 # The server waits for no job, as they report over their sockets, and it ends only with the run.
 IGNORED = (signal.SIGCHLD, signal.SIGINT, signal.SIGTERM)
 
@@ -92,9 +92,9 @@ def _serve(listener: socket.socket, lifeline: int, folder: Path, modules: Sequen
             with suppress(Exception):
                 step, spec, *_ = arguments
                 step_of(Path(spec))  # so that the study is planned once, and not by each job
-                _load(imported.read_text().split())
                 if step == "figure":
                     _load(["vocalsift.report.figures.warm"])
+                _load(imported.read_text().split())
             if _fork() == 0:
                 listener.close()
                 _work(connection, lifeline, arguments, imported)

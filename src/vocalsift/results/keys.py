@@ -1,7 +1,7 @@
 """Keys: digests of everything that a result depends on."""
 
-import json
 import re
+from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
@@ -25,14 +25,20 @@ RUN = RunTokens()
 
 
 def key_of(*values: object) -> str:
-    """Return 16 hexadecimal digits for JSON values, dataclasses, and objects that state their `identity`."""
-    return digest(json.dumps(values, default=_described))  # as text, because the order of a mapping matters
+    """Return 16 hexadecimal digits for plain values, dataclasses, and objects that state their `identity`."""
+    return digest(_plain(values))
 
 
-def _described(value: Any) -> object:
-    """Any other kind of value raises a TypeError."""
+def _plain(value: Any) -> object:
+    """A value of any other kind raises a TypeError."""
+    if isinstance(value, str | int | float | None):
+        return value
     if isinstance(value, Part) and not value.can_be_keyed:
         return [type(value).__name__, value.settings.plain(), RUN.id or value.token]
     if hasattr(value, "identity"):
-        return value.identity
-    return [type(value).__name__, *(getattr(value, own.name) for own in fields(value))]
+        return _plain(value.identity)
+    if isinstance(value, Mapping):
+        return _plain(list(value.items()))
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return [type(value).__name__, *(_plain(getattr(value, own.name)) for own in fields(value))]

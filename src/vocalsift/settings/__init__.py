@@ -30,7 +30,7 @@ class ReportSettings(Section):
     )
     robustness: list[str] | None = about(None, "Systems to test on degraded audio; null takes acoustic and encoder")
     groups: list[str] | None = about(None, "Columns to break results down by; null takes gender, sex, language, corpus")
-    seeds: int = about(3, "The number of random seeds for each system that uses random numbers", ge=1, le=100)
+    seeds: int = about(3, "The number of random seeds for each system that uses random numbers", between=(1, 100))
 
     @property
     def compared(self) -> list[str]:
@@ -59,16 +59,16 @@ class SystemEntry(Section):
 class FoldsSettings(Section):
     max_groups: int = about(24, "Up to this many speakers or texts are left out one at a time", ge=2)
     n_folds: int = about(5, "The number of folds when there are more", ge=2)
-    n_repeats: int = about(30, "The number of random splits under holdout", ge=1, le=1000)
+    n_repeats: int = about(30, "The number of random splits under holdout", between=(1, 1000))
     test_size: float = about(0.3, "The share of utterances in each test set under holdout", gt=0, lt=1)
 
 
 class SyntheticSettings(Section):
     seed: int = about(1997, "The random seed of the voices", ge=0)
-    speakers: int = about(9, "In the simulated domain", ge=2, le=9)
-    repetitions: int = about(2, "Of each word in each style", ge=1, le=15)
-    test_words: int = about(15, "Words beside the six training words", ge=1, le=15)
-    actual_speakers: int = about(7, "In the actual domain", ge=0, le=7)
+    speakers: int = about(9, "In the simulated domain", between=(2, 9))
+    repetitions: int = about(2, "Of each word in each style", between=(1, 15))
+    test_words: int = about(15, "Words beside the six training words", between=(1, 15))
+    actual_speakers: int = about(7, "In the actual domain", between=(0, 7))
     train_models: bool = about(False, "Allow models/ to be trained on it. Any other change here allows it too")
 
 
@@ -98,7 +98,7 @@ class Settings(Section):
     report: ReportSettings = about(ReportSettings(), "What report.html and tables/summary.csv compare")
     lab: LabSettings = about(LabSettings(), "What a lab study tests")
     folds: FoldsSettings = about(FoldsSettings(), "The sizes of the cross-validation")
-    emphasis: float = about(0.97, "The pre-emphasis coefficient", ge=0, le=1)
+    emphasis: float = about(0.97, "The pre-emphasis coefficient", between=(0, 1))
     voicing: VoicingSettings = about(VoicingSettings(), "Cleaning, pitch tracking and segmentation")
     contours: ContoursSettings = about(ContoursSettings(), "Slopes and plateaux of the 90 utterance features")
     shard_minutes: float = about(60.0, "The most minutes of audio in an extraction job. It changes no result", gt=0)
@@ -114,7 +114,14 @@ class Settings(Section):
         A result is keyed by the settings that it holds. Reading any other is then an AttributeError,
         where a default would have been a silently stale result.
         """
-        return _share(self, keys)
+        keys, held = set(keys), {}
+        for section in Settings.model_fields:
+            names = sorted(key.partition(".")[2] for key in keys if key.startswith(f"{section}."))
+            if section in keys:
+                held[section] = getattr(self, section)
+            elif names:
+                held[section] = Share(**{name: getattr(getattr(self, section), name) for name in names})
+        return cast(Settings, Share(**held))
 
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
         """Return these settings with `changes` laid over them, key by key within a section."""
@@ -127,23 +134,10 @@ class Share(SimpleNamespace):
     def plain(self) -> dict[str, Any]:
         return _PLAIN.dump_python(vars(self), fallback=vars)
 
-    def only(self, keys: Iterable[str]) -> Settings:
-        return _share(self, keys)
+    only = Settings.only
 
 
 _PLAIN = TypeAdapter(dict[str, Any])
-
-
-def _share(settings: Settings | Share, keys: Iterable[str]) -> Settings:
-    keys = set(keys)
-    held = {}
-    for section in Settings.model_fields:
-        names = sorted(key.partition(".")[2] for key in keys if key.startswith(f"{section}."))
-        if section in keys:
-            held[section] = getattr(settings, section)
-        elif names:
-            held[section] = Share(**{name: getattr(getattr(settings, section), name) for name in names})
-    return cast(Settings, Share(**held))
 
 
 def section_named(key: object) -> type[Section] | None:

@@ -22,16 +22,16 @@ _ONE_FOR_EACH = "revision and layers should have one entry for each model, as in
 
 
 class AugmentSettings(Section):
-    copies: int = about(2, "Degraded copies of each training utterance; 0 turns them off", ge=0, le=20)
+    copies: int = about(2, "Degraded copies of each training utterance; 0 turns them off", between=(0, 20))
     noise: str | None = about(None, "A folder of your own noises; null is synthetic")
     rooms: str | None = about(None, "A folder of your own impulse responses; null is synthetic")
     telephone: bool = about(False, "Add a copy at 8 kHz, so that the stored model accepts such audio too")
 
 
 class LinearSettings(Section):
-    penalty: float = about(1.0, "The L2 penalty per feature; more makes the model smoother", ge=1e-3, le=1e3)
+    penalty: float = about(1.0, "The L2 penalty per feature; more makes the model smoother", between=(1e-3, 1e3))
     keep_level: bool = about(False, "Keep loudness as a feature, which suits one fixed microphone and gain")
-    inner_folds: int = about(5, "Folds of the training speakers that calibrate its probabilities", ge=2, le=100)
+    inner_folds: int = about(5, "Folds of the training speakers that calibrate its probabilities", between=(2, 100))
 
 
 class Encoder(NamedTuple):

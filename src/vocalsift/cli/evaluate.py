@@ -31,6 +31,7 @@ LEAST_ATTAINABLE_CCC = 0.5
 
 class _Correlated(Numbers):
     headline = "pearson"
+    metric = Numbers.metrics[headline]
     headline_title = "Pearson's r"
 
 

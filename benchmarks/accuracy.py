@@ -13,7 +13,7 @@ from vocalsift.evaluation.splits import SpeakerIndependent, numbered
 from vocalsift.evaluation.statistics.intervals import Decisions, estimate
 from vocalsift.evaluation.statistics.metrics import UAR
 from vocalsift.evaluation.summary import rates
-from vocalsift.papers.comparison import SYSTEM_OF_TABLE
+from vocalsift.papers.quoted import SYSTEM_OF_TABLE
 
 CORPORA = [*THREE, "banglaser", "emodb7"]
 COLUMNS = ["System", *CORPORA]

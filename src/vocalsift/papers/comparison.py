@@ -8,15 +8,12 @@ from vocalsift.evaluation.splits import SpeakerIndependent
 from vocalsift.evaluation.stages import Scores
 from vocalsift.evaluation.study import PAPER, Entry, Study
 from vocalsift.evaluation.summary import Evaluated
-from vocalsift.papers.casale import quoted as casale
-from vocalsift.papers.confusions import SYSTEM_OF_TABLE
-from vocalsift.papers.sedaaghi import quoted as sedaaghi
+from vocalsift.papers.quoted import CASALE, SEDAAGHI, SYSTEM_OF_TABLE
 from vocalsift.report.definitions import Draft, TableDefinition, for_systems
 from vocalsift.report.scope import classifies
 from vocalsift.report.table import Table
 
 _SPLITS = "Each system is tested on the split closest to its paper's that this corpus allows."
-QUOTED = {number: paper for paper in (casale, sedaaghi) for number in paper.CONFUSIONS}
 
 
 def _entry(study: Study, system: str, protocol: str) -> Entry:
@@ -27,15 +24,10 @@ def _entry(study: Study, system: str, protocol: str) -> Entry:
 
 
 def _published() -> Table:
-    rows = [
-        [number, true, predicted, percent]
-        for number, paper in QUOTED.items()
-        for true, percents in zip(paper.LABELS, paper.CONFUSIONS[number], strict=True)
-        for predicted, percent in zip(paper.LABELS, percents, strict=True)
-    ]
-    frame = pd.DataFrame(rows, columns=["table", "true", "predicted", "percent"])
-    notes = [f"Tables 2 to 6: {casale.CITATION}.", f"Tables I to III: {sedaaghi.CITATION}."]
-    about = {"citations": {number: paper.CITATION for number, paper in QUOTED.items()}}
+    by_paper = {paper.citation: paper.confusions.stack() for paper in (CASALE, SEDAAGHI)}
+    frame = pd.concat(by_paper, names=["citation", "table", "true", "predicted"]).reset_index(name="percent")
+    about = {"citations": dict(zip(frame["table"], frame.pop("citation"), strict=True))}
+    notes = [f"Tables 2 to 6: {CASALE.citation}.", f"Tables I to III: {SEDAAGHI.citation}."]
     return Table("The papers' confusion tables", frame, notes, about, caveats=[Caveat.PUBLISHED])
 
 
@@ -55,19 +47,19 @@ def beside_published(study: Study) -> Draft:
 def _beside_published(by_system: dict[str, Evaluated]) -> Table:
     corpus = next(iter(by_system.values())).corpus
     labels = set(corpus.labels)
-    is_susas = corpus.format == "susas" and not corpus.synthetic and labels == set(casale.LABELS)
-    is_like_des = labels == set(sedaaghi.LABELS) and len(corpus.speakers) == 4
+    is_susas = corpus.format == "susas" and not corpus.synthetic and labels == set(CASALE.confusions)
+    is_like_des = labels == set(SEDAAGHI.confusions) and len(corpus.speakers) == 4
     may_be_des = is_like_des and corpus.format not in ("ravdess", "savee")
-    corpora = {
-        casale: ["SUSAS", "by its names" if is_susas else "no"],
-        sedaaghi: ["DES", "unknown" if may_be_des else "no"],
-    }
     rows = []
-    for number, system in SYSTEM_OF_TABLE.items():
-        if found := by_system.get(system):
-            paper = QUOTED[number]
-            published = np.diag(paper.CONFUSIONS[number]).mean()
-            rows.append([number, system, found.score, published, *corpora[paper], found.split.name, len(found.runs)])
+    for paper, *its_corpus in [
+        (CASALE, "SUSAS", "by its names" if is_susas else "no"),
+        (SEDAAGHI, "DES", "unknown" if may_be_des else "no"),
+    ]:
+        confusions = paper.confusions
+        for number, system in paper.systems.items():
+            if found := by_system.get(system):
+                published = np.diag(confusions.loc[number]).mean()
+                rows.append([number, system, found.score, published, *its_corpus, found.split.name, len(found.runs)])
     statement = (
         f"This corpus, {corpus.name}, is not the papers' (SUSAS and DES), so the figures cannot be compared directly."
     )

@@ -11,20 +11,18 @@ from vocalsift.evaluation.paper_splits import TrainingWords
 from vocalsift.evaluation.splits import TextIndependent
 from vocalsift.evaluation.study import PAPER, Study
 from vocalsift.evaluation.summary import Evaluated
-from vocalsift.papers.casale import quoted as casale
-from vocalsift.papers.sedaaghi import quoted as sedaaghi
+from vocalsift.papers.quoted import CASALE, SEDAAGHI, SYSTEM_OF_TABLE
 from vocalsift.report.definitions import Draft, TableDefinition
 from vocalsift.report.scope import classifies, shows_system
 from vocalsift.report.table import Table
 from vocalsift.report.tables.errors import counts_of, overall, percents_of
 
-SYSTEM_OF_TABLE = casale.SYSTEM_OF_TABLE | sedaaghi.SYSTEM_OF_TABLE
 NEUTRAL_COLUMNS = ["detected_neutral", "detected_stressed"]
 
 
 def _plan(system: str, study: Study) -> Draft:
     """The first paper's tables have two more columns: the share that was called neutral, and anything else."""
-    split, is_first_paper = study.split(system), system in casale.SYSTEM_OF_TABLE.values()
+    split, is_first_paper = study.split(system), system in CASALE.systems.values()
     notes = []
     if is_first_paper and study.settings.protocol == PAPER and not isinstance(split, TrainingWords | TextIndependent):
         notes.append(f"The paper's split leaves texts out, but {study.obstacle(TextIndependent)}.")
@@ -45,10 +43,9 @@ def _confusions(found: Evaluated, is_first_paper: bool) -> Table:
 
 
 def _listeners() -> Table:
-    note = f"Table I of {sedaaghi.CITATION}, who take it from Engberg and Hansen 1996."
+    note = f"Table I of {SEDAAGHI.citation}, who take it from Engberg and Hansen 1996."
     title = "People listening to DES: percent of each true label"
-    frame = pd.DataFrame(sedaaghi.CONFUSIONS["I"], pd.Index(sedaaghi.LABELS, name="true"), sedaaghi.LABELS)
-    return Table(title, frame.reset_index(), [note], caveats=[Caveat.PUBLISHED])
+    return Table(title, SEDAAGHI.confusions.loc["I"].reset_index(), [note], caveats=[Caveat.PUBLISHED])
 
 
 TABLES = {

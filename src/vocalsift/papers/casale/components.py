@@ -2,7 +2,6 @@
 
 import itertools
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from vocalsift.evaluation.stages import Extracted, Selection
 from vocalsift.evaluation.study import Study
 from vocalsift.evaluation.summary import Evaluated
 from vocalsift.features.frames.components import FAMILIES, NAMES, PARTS
-from vocalsift.papers.casale import quoted
+from vocalsift.papers.quoted import CASALE
 from vocalsift.report.definitions import Builder, Draft, Searchable, TableDefinition
 from vocalsift.report.scope import shows_system
 from vocalsift.report.table import Table
@@ -35,15 +34,17 @@ FAMILY_TITLES = {
     "lp_error": "prediction error",
     "teo": "Teager energy",
 }
+ORDERS = ["static", "delta", "delta2"]
 WORDS = {
     "family": {family: FAMILY_TITLES.get(family, family.upper()) for family in FAMILIES},
     "method": {method: search_title(method) for method in COMPARED_METHODS},
 }
 
 
-def _by_family(indices: dict[str, Any]) -> pd.DataFrame:
-    rows = [[family, *indices[family], len(" ".join(indices[family]).split())] for family in FAMILIES]
-    return pd.DataFrame(rows, columns=["family", "static", "delta", "delta2", "count"])
+def _by_family(title: str, frame: pd.DataFrame, note: str, *caveats: Caveat) -> Table:
+    """Each cell of `frame` lists the indices of a family's components."""
+    frame["count"] = [len(" ".join(cells).split()) for cells in frame[ORDERS].to_numpy()]
+    return Table(title, frame, [note], {"words": WORDS}, list(caveats))
 
 
 def _of_stored_model(build: Builder, study: Study) -> Draft:
@@ -56,15 +57,14 @@ def _chosen(folds: list[Arrays], method: str) -> Table:
     def indices(family: str, order: int) -> str:
         return " ".join(str(index) for name, index, delta in parts if (name, delta) == (family, order))
 
-    frame = _by_family({family: [indices(family, order) for order in range(3)] for family in FAMILIES})
-    return Table(
-        f"The {len(parts)} components chosen by {search_title(method)}", frame, [WHOLE_CORPUS], {"words": WORDS}
-    )
+    rows = [[family, *(indices(family, order) for order in range(len(ORDERS)))] for family in FAMILIES]
+    title = f"The {len(parts)} components chosen by {search_title(method)}"
+    return _by_family(title, pd.DataFrame(rows, columns=["family", *ORDERS]), WHOLE_CORPUS)
 
 
 def _published() -> Table:
     title = "The 48 components of the paper's Table 1"
-    return Table(title, _by_family(quoted.COMPONENTS), [f"{quoted.CITATION}."], {"words": WORDS}, [Caveat.PUBLISHED])
+    return _by_family(title, CASALE.read("components.csv", dtype=str), f"{CASALE.citation}.", Caveat.PUBLISHED)
 
 
 def _generations(folds: list[Arrays], method: str) -> Table:

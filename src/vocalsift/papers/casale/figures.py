@@ -1,15 +1,16 @@
 """The paper's figures, and those of its searches."""
 
 from vocalsift.base.errors import counted
-from vocalsift.report.definitions import FigureDefinition
+from vocalsift.report.definitions import FigureDefinition, of_their_tables
 from vocalsift.report.figures.canvas import (
     COLOURS,
-    GREY,
+    DOTTED,
     Figure,
     legend_above,
     look,
     name_rows,
     new_figure,
+    offset,
     plot_series,
     short,
 )
@@ -31,14 +32,14 @@ def pairwise(table: Table) -> Figure:
     pairs, overall = tested["pair"].unique().tolist(), table.about["uar_over_pairs"]
     figure, axes = new_figure(table.title, height=1.7 + 0.55 * (len(pairs) + 1))
     for number, (system, rows) in enumerate(tested.groupby("system", sort=False)):
-        offset = 0.15 * (number - (len(overall) - 1) / 2)
-        places = rows["pair"].map(pairs.index) + offset
-        axes.plot(rows["uar"], places, label=system, linestyle="", markersize=5, **look(number))
+        shift = offset(number, len(overall))
+        places = rows["pair"].map(pairs.index) + shift
+        axes.plot(rows["uar"], places, label=system, linestyle="", **look(number))
         spread = overall[system]
-        axes.errorbar(spread["mean"], len(pairs) + offset, xerr=spread["deviation"], markersize=5, **look(number))
+        axes.errorbar(spread["mean"], len(pairs) + shift, xerr=spread["deviation"], **look(number))
     for row in range(0, len(pairs) + 1, 2):
         axes.axhspan(row - 0.5, row + 0.5, color="#f4f4f4", zorder=0)
-    axes.axvline(50, color=GREY, linestyle=":")
+    axes.axvline(50, **DOTTED)
     name_rows(axes, [*map(short, pairs), "mean ± deviation"])
     axes.set(xlabel="Unweighted average recall, %; chance is 50", xlim=(min([50, *tested["uar"]]) - 3, 101))
     axes.grid(True, axis="x")
@@ -50,8 +51,8 @@ def pairwise(table: Table) -> Figure:
 def searches(table: Table) -> Figure:
     figure, axes = new_figure(table.title)
     for number, (method, rows) in enumerate(table.in_words.groupby("method", sort=False)):
-        plot_series(axes, rows["m"], rows["j1"], number, str(method), linewidth=1.1)
-    axes.axvline(table.about["m"], color=GREY, linestyle=":", label=f"m = {table.about['m']}")
+        plot_series(axes, rows["m"], rows["j1"], number, method, linewidth=1.1)
+    axes.axvline(table.about["m"], **DOTTED, label=f"m = {table.about['m']}")
     axes.set(xlabel="Components, m", ylabel="J1")
     axes.legend(loc="lower right")
     return figure
@@ -60,8 +61,9 @@ def searches(table: Table) -> Figure:
 def uar_by_m(table: Table) -> Figure:
     figure, axes = new_figure(table.title)
     frame = table.frame
-    band = {"color": COLOURS[0], "alpha": 0.15, "linewidth": 0, "label": "95% interval"}
-    axes.fill_between(frame["m"], frame["uar_low"], frame["uar_high"], **band)
+    axes.fill_between(
+        frame["m"], frame["uar_low"], frame["uar_high"], color=COLOURS[0], alpha=0.15, linewidth=0, label="95% interval"
+    )
     plot_series(axes, frame["m"], frame["uar"], 0, "UAR")
     axes.set(xlabel="Components, m", ylabel="Unweighted average recall, %", xticks=frame["m"])
     axes.legend()
@@ -83,5 +85,5 @@ FIGURES = {
     "fig4": FigureDefinition("generations", generations),
     "fig5": FigureDefinition("pairwise_text_dependent", pairwise),
     "fig6": FigureDefinition("pairwise_text_independent", pairwise),
-    **{draw.__name__: FigureDefinition(draw.__name__, draw) for draw in (searches, uar_by_m, stability)},
+    **of_their_tables(searches, uar_by_m, stability),
 }

@@ -16,7 +16,7 @@ from vocalsift.evaluation.stages import Scores
 from vocalsift.evaluation.statistics.metrics import ACCURACY, UAR
 from vocalsift.evaluation.study import Study
 from vocalsift.evaluation.summary import Evaluated
-from vocalsift.papers.casale.quoted import SYSTEM_OF_TABLE
+from vocalsift.papers.quoted import CASALE
 from vocalsift.report.definitions import Draft, TableDefinition, for_systems
 from vocalsift.report.scope import shows_system
 from vocalsift.report.table import Table
@@ -33,7 +33,7 @@ def _plan(splits: list[type[Split]], study: Study) -> Draft:
     def runs(system: str) -> list[Scores]:
         return [domain.for_papers(system, split) for domain in domains]
 
-    return for_systems(_pairwise, SYSTEM_OF_TABLE.values(), runs, split.name)
+    return for_systems(_pairwise, CASALE.systems.values(), runs, split.name)
 
 
 def _pairwise(by_system: dict[str, list[Evaluated]]) -> Table:

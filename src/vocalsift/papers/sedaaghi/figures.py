@@ -1,6 +1,6 @@
 """The diversity of the genetic algorithm's population."""
 
-from vocalsift.report.definitions import FigureDefinition
+from vocalsift.report.definitions import of_their_tables
 from vocalsift.report.figures.canvas import Figure, new_figure, plot_series
 from vocalsift.report.table import Table
 
@@ -17,4 +17,4 @@ def diversity(table: Table) -> Figure:
     return figure
 
 
-FIGURES = {"diversity": FigureDefinition("diversity", diversity)}
+FIGURES = of_their_tables(diversity)

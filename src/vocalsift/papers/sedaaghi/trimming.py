@@ -10,7 +10,7 @@ from vocalsift.corpus.table import Corpus
 from vocalsift.evaluation.stages import Extracted, Selection
 from vocalsift.evaluation.study import Study
 from vocalsift.features.utterance.names import NAMES
-from vocalsift.papers.sedaaghi.quoted import SYSTEM_OF_TABLE
+from vocalsift.papers.quoted import SEDAAGHI
 from vocalsift.report.definitions import Draft, Searchable, TableDefinition, for_systems
 from vocalsift.report.scope import shows_system
 from vocalsift.report.table import Table
@@ -27,7 +27,7 @@ def _tally(folds: list[Arrays], entry: str, size: int) -> IntArray:
 
 def features(study: Study) -> Draft:
     split = study.split(SYSTEM)
-    return for_systems(_features, SYSTEM_OF_TABLE.values(), lambda name: Selection(study.experiment(name, split)))
+    return for_systems(_features, SEDAAGHI.systems.values(), lambda name: Selection(study.experiment(name, split)))
 
 
 def _features(by_system: dict[str, list[Arrays]]) -> Table:

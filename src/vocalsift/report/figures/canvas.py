@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from math import ceil
 from typing import TYPE_CHECKING, Any
 
-from vocalsift.report.figures import fonts
 from vocalsift.report.table import Table
 
 if TYPE_CHECKING:
@@ -20,9 +19,11 @@ else:
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]
 MARKERS = "os^DvP*X"
 GREY = "#666666"
+DOTTED: dict[str, Any] = {"color": GREY, "linestyle": ":"}  # for chance level and other lines of reference
+USUAL_FONT = "DejaVu Sans"
 STYLE: dict[Any, Any] = {
     "font.family": "sans-serif",
-    "font.sans-serif": [fonts.USUAL],
+    "font.sans-serif": [USUAL_FONT],
     "font.size": 9.5,
     "text.parse_math": False,  # a label such as $x_1$ stays text
     "svg.fonttype": "none",
@@ -30,6 +31,11 @@ STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
+    "axes.titlesize": "medium",
+    "axes.titley": 1,  # or matplotlib would measure all the ticks again to place each title
+    "lines.markersize": 4,
+    "legend.fontsize": 8.5,
+    "figure.labelsize": "medium",
     "grid.color": "#e4e4e4",
     "legend.frameon": False,
     "figure.autolayout": False,
@@ -45,7 +51,7 @@ _SAVING: dict[str, dict[str, Any]] = {"png": {"pil_kwargs": {"compress_level": 1
 def _titled(title: str, width: float, height: float) -> Figure:
     from matplotlib.figure import Figure
 
-    figure = Figure((width, height), layout="constrained")
+    figure = Figure((width, height))
     figure.suptitle(textwrap.fill(title, int(width * 11)), fontsize=10.5, fontweight="bold")
     return figure
 
@@ -63,14 +69,15 @@ def new_panels(
     n_columns = ceil(count / n_rows)
     figure = _titled(title, max(beside + n_columns * size[0], 6.5), 0.9 + n_rows * size[1])
     body: Any = figure.subfigures()  # the figure's own label below is kept for its caveats
-    body.supxlabel(xlabel, fontsize=9.5)
+    body.supxlabel(xlabel)
     panels = list(body.subplots(n_rows, n_columns, squeeze=False, **grid).flat)
     for axes in panels[count:]:
         axes.remove()
     return figure, panels[:count]
 
 
-def short(text: str, most: int = 24) -> str:
+def short(name: object, most: int = 24) -> str:
+    text = str(name)
     return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
@@ -80,8 +87,13 @@ def look(number: int) -> dict[str, Any]:
     return {"color": COLOURS[place], "marker": MARKERS[(place + rounds) % len(MARKERS)]}
 
 
+def offset(number: int, count: int, step: float = 0) -> float:
+    """Return where a series lies within its row or column, so that `count` of them do not hide each other."""
+    return (step or min(0.3, 0.8 / count)) * (number - (count - 1) / 2)
+
+
 def plot_series(axes: Axes, x: Any, y: Any, number: int, label: str | None = None, **options: Any) -> None:
-    axes.plot(x, y, label=label, **{**look(number), "markersize": 4, **options})
+    axes.plot(x, y, label=label, **look(number) | options)
     axes.grid(True)
 
 
@@ -93,24 +105,30 @@ def name_rows(axes: Axes, names: Sequence[str]) -> None:
 
 
 def legend_above(axes: Axes, columns: int, **options: Any) -> None:
-    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=columns, fontsize=8.5, **options)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=columns, **options)
 
 
 def rendered(draw: Callable[[], Figure], table: Table, formats: list[str]) -> list[bytes]:
     """Draw a figure with its table's caveats beneath, and return it in each format, without a date."""
     import matplotlib
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
+
+    from vocalsift.report.figures.fonts import fonts_for
 
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the figure itself says so
         figure = draw()
-        cover = fonts.cover(_characters(figure))
-        if cover.families:
-            matplotlib.rcParams["font.family"] = [fonts.USUAL, *cover.families, "sans-serif"]
+        families, missing = fonts_for(figure, USUAL_FONT)
+        if families:
+            matplotlib.rcParams["font.family"] = [USUAL_FONT, *families, "sans-serif"]
             figure = draw()
-        caveats = [*table.warnings, *table.about.get("cautions", [])]
-        remarks = caveats if cover.is_complete else [*caveats, NO_FONT]
+        caveats = table.warnings + table.about.get("cautions", [])
+        remarks = [*caveats, NO_FONT] if missing else caveats
         footer = figure.supxlabel(_wrapped(remarks, figure), fontsize=8, color=COLOURS[1]) if remarks else None
-        _lay_out(figure)
+        # Place everything once. If the figure had a layout engine of its own, saving would draw each format twice.
+        FigureCanvasAgg(figure)
+        ConstrainedLayoutEngine().execute(figure)
         images = []
         for kind in formats:
             if footer:  # an SVG's text is set in the viewer's fonts
@@ -121,21 +139,5 @@ def rendered(draw: Callable[[], Figure], table: Table, formats: list[str]) -> li
     return images
 
 
-def _characters(figure: Figure) -> set[str]:
-    from matplotlib.text import Text
-
-    return {character for text in figure.findobj(Text) for character in text.get_text()}
-
-
 def _wrapped(remarks: list[str], figure: Figure) -> str:
     return "\n".join(textwrap.fill(remark, int(figure.get_figwidth() * 15)) for remark in remarks)
-
-
-def _lay_out(figure: Figure) -> None:
-    """Place everything once. With an engine left in place, saving would draw each format twice."""
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-
-    FigureCanvasAgg(figure)
-    if engine := figure.get_layout_engine():
-        engine.execute(figure)
-    figure.set_layout_engine(None)

@@ -7,8 +7,9 @@ import pandas as pd
 
 from vocalsift.base.errors import counted
 from vocalsift.evaluation.summary import SEEN_SPEAKERS
-from vocalsift.report.definitions import FigureDefinition
+from vocalsift.report.definitions import of_their_tables
 from vocalsift.report.figures.canvas import (
+    DOTTED,
     GREY,
     Axes,
     Figure,
@@ -16,6 +17,7 @@ from vocalsift.report.figures.canvas import (
     look,
     name_rows,
     new_figure,
+    offset,
     plot_series,
     short,
 )
@@ -27,23 +29,17 @@ AXIS_TITLES = {"uar": "Unweighted average recall (UAR), %", "ccc": "Concordance 
 
 def _plot_estimates(axes: Axes, rows: pd.DataFrame, metric: str, places: Any, number: int = 0, **options: Any) -> None:
     """Draw the column `metric` as dots, on lines from its `_low` to its `_high`."""
-    style = look(number)
-    axes.hlines(places, rows[f"{metric}_low"], rows[f"{metric}_high"], color=style["color"], linewidth=1.3)
-    axes.plot(rows[metric], places, linestyle="", markersize=5.5, clip_on=False, **style, **options)
+    axes.hlines(places, rows[f"{metric}_low"], rows[f"{metric}_high"], color=look(number)["color"], linewidth=1.3)
+    axes.plot(rows[metric], places, linestyle="", markersize=5.5, clip_on=False, **look(number), **options)
 
 
-def _scale_for(axes: Axes, table: Table, chance: float) -> None:
+def _scale_for(axes: Axes, table: Table) -> None:
     """Give the horizontal axis the whole range of the table's metric, and mark chance."""
     metric = table.about["metric"]
     lowest = min(0.0, table.frame[f"{metric}_low"].min())
-    axes.axvline(chance, color=GREY, linestyle=":", label="Chance")
+    axes.axvline(table.about["chance"], **DOTTED, label="Chance")
     axes.set(xlabel=AXIS_TITLES[metric], xlim=(0, 100) if metric == "uar" else (lowest - 0.02, 1))
     axes.grid(True, axis="x")
-
-
-def _offset(number: int, count: int) -> float:
-    """Return where a series lies within its row, so that `count` of them do not hide each other."""
-    return min(0.3, 0.8 / count) * (number - (count - 1) / 2)
 
 
 def summary(table: Table) -> Figure:
@@ -53,7 +49,7 @@ def summary(table: Table) -> Figure:
     title = f"{metric.upper()} with 95% confidence intervals on {table.about['corpus']['name']}"
     figure, axes = new_figure(title, height=1.7 + 0.4 * len(systems))
     for number, rows in enumerate(by_protocol):
-        places = rows["system"].map(systems.index) + _offset(number, len(by_protocol))
+        places = rows["system"].map(systems.index) + offset(number, len(by_protocol))
         _plot_estimates(axes, rows, metric, places, number, label=_tested_with(rows))
         if (is_seeded := rows["seeds"] > 1).any():
             spread = (places[is_seeded], rows["seed_low"][is_seeded], rows["seed_high"][is_seeded])
@@ -62,8 +58,8 @@ def summary(table: Table) -> Figure:
         margin = {"transform": axes.get_yaxis_transform(), "va": "center", "color": look(number)["color"]}
         for place, value in zip(places, rows[metric], strict=True):
             axes.text(1.02, place, f"{value:.{table.decimals - 1}f}", fontsize=8.5, **margin)
-    _scale_for(axes, table, frame["chance"].iloc[0])
-    name_rows(axes, [short(system) for system in systems])
+    _scale_for(axes, table)
+    name_rows(axes, list(map(short, systems)))
     legend_above(axes, 2)
     return figure
 
@@ -81,12 +77,12 @@ def robustness(table: Table) -> Figure:
     conditions, by_system = frame["condition"].unique().tolist(), frame.groupby("system", sort=False)
     figure, axes = new_figure(table.title, height=1.6 + len(conditions) * (0.18 + 0.1 * len(by_system)))
     for number, (system, rows) in enumerate(by_system):
-        places = rows["condition"].map(conditions.index) + _offset(number, len(by_system))
+        places = rows["condition"].map(conditions.index) + offset(number, len(by_system))
         is_seen = rows["kind_in_training"] == "yes"
-        _plot_estimates(axes, rows[is_seen], metric, places[is_seen], number, label=short(str(system)))
+        _plot_estimates(axes, rows[is_seen], metric, places[is_seen], number, label=short(system))
         _plot_estimates(axes, rows[~is_seen], metric, places[~is_seen], number, markerfacecolor="white")
     axes.plot([], [], "o", color=GREY, markerfacecolor="white", label="Unlike the data augmentation")
-    _scale_for(axes, table, table.about["chance"])
+    _scale_for(axes, table)
     name_rows(axes, conditions)
     legend_above(axes, 2)
     return figure
@@ -101,15 +97,15 @@ def groups(table: Table) -> Figure:
     figure, [panels] = new_figure(title, *size, ncols=len(widths), width_ratios=widths, squeeze=False)
     axes = panels[0]
     _plot_estimates(axes, rows, metric, np.arange(len(rows)))
-    _scale_for(axes, table, table.about["chance"])
-    axes.set_title("Lines are 95% CIs; the dotted one is chance", fontsize=9)
+    _scale_for(axes, table)
+    axes.set_title("Lines are 95% CIs; the dotted one is chance")
     name_rows(axes, [_group_name(row) for row in rows.itertuples()])
     for first in np.flatnonzero(~rows["column"].duplicated())[1:]:
         axes.axhline(first - 0.5, color=GREY, linewidth=0.6)
     if labels:
         heat_map(panels[1], rows.set_index("value")[labels])
         panels[1].set_yticks([])
-        panels[1].set_title("Recall, %", fontsize=9)
+        panels[1].set_title("Recall, %")
     return figure
 
 
@@ -122,10 +118,16 @@ def learning_curve(table: Table) -> Figure:
     metric = table.about["metric"]
     figure, axes = new_figure(table.title)
     for number, (system, rows) in enumerate(table.frame.groupby("system", sort=False)):
-        plot_series(axes, rows["speakers"], rows[metric], number, short(str(system)))
-        band = {"color": look(number)["color"], "alpha": 0.12, "linewidth": 0}
-        axes.fill_between(rows["speakers"], rows[f"{metric}_low"], rows[f"{metric}_high"], **band)
-    axes.axhline(table.about["chance"], color=GREY, linestyle=":", label="Chance")
+        plot_series(axes, rows["speakers"], rows[metric], number, short(system))
+        axes.fill_between(
+            rows["speakers"],
+            rows[f"{metric}_low"],
+            rows[f"{metric}_high"],
+            color=look(number)["color"],
+            alpha=0.12,
+            linewidth=0,
+        )
+    axes.axhline(table.about["chance"], **DOTTED, label="Chance")
     counts = table.frame["speakers"].unique()
     axes.set(xscale="log", xlabel="Training speakers. Bands are 95% confidence intervals.", ylabel=AXIS_TITLES[metric])
     axes.set_xticks(counts, map(str, counts))
@@ -143,7 +145,7 @@ def families(table: Table) -> Figure:
         _plot_estimates(loss, rows, "loss", rows.index, number)
         ends = rows.index[0] - 0.5, rows.index[-1] + 0.5
         alone.vlines(rows["all"].iloc[0], *ends, color=look(number)["color"], linestyle="--", linewidth=1)
-    alone.axvline(table.about["chance"], color=GREY, linestyle=":")
+    alone.axvline(table.about["chance"], **DOTTED)
     alone.set(title="With this family alone", xlabel=f"{metric.upper()}. Dotted: chance. Dashed: all families.")
     loss.axvline(0, color=GREY, linewidth=0.7)
     loss.set(title="Lost without it", xlabel="Lines are 95% confidence intervals.")
@@ -152,7 +154,4 @@ def families(table: Table) -> Figure:
     return figure
 
 
-FIGURES = {
-    draw.__name__: FigureDefinition(draw.__name__, draw)
-    for draw in (summary, robustness, groups, learning_curve, families)
-}
+FIGURES = of_their_tables(summary, robustness, groups, learning_curve, families)

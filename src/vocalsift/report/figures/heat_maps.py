@@ -5,7 +5,7 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from vocalsift.report.definitions import FigureDefinition
+from vocalsift.report.definitions import FigureDefinition, of_their_tables
 from vocalsift.report.figures.canvas import Axes, Figure, new_figure, new_panels, short
 from vocalsift.report.table import Table
 from vocalsift.report.wording import number, span
@@ -30,8 +30,16 @@ def heat_map(axes: Axes, values: pd.DataFrame, texts: pd.DataFrame | None = None
     if shares.size <= MOST_WRITTEN_CELLS:
         for row, column in np.argwhere(~np.isnan(shares)):
             colour = "white" if shares[row, column] > DARK else "black"
-            centre = {"x": column + 0.5, "y": row + 0.5, "ha": "center", "va": "center"}
-            axes.text(s=written[row, column], fontsize=8.5, color=colour, in_layout=False, **centre)
+            axes.text(
+                column + 0.5,
+                row + 0.5,
+                written[row, column],
+                color=colour,
+                fontsize=8.5,
+                ha="center",
+                va="center",
+                in_layout=False,
+            )
     n_rows, n_columns = shares.shape
     names = map(short, values.columns)
     axes.set_xticks(np.arange(n_columns) + 0.5, names, rotation=30, ha="right", rotation_mode="anchor")
@@ -44,8 +52,9 @@ def heat_map(axes: Axes, values: pd.DataFrame, texts: pd.DataFrame | None = None
 
 def confusion(table: Table, system: str) -> Figure:
     cells = table.in_words[table.frame["system"] == system]
-    cells = cells.assign(text=cells["count"].astype(str) + cells["percent"].map("\n{:.0f}%".format))
-    cells.loc[cells["count"] == 0, "text"] = "0"
+    cells = cells.assign(
+        text=[f"{cell['count']}\n{cell['percent']:.0f}%" if cell["count"] else "0" for cell in cells.to_dict("records")]
+    )
     side = min(2.0 + 0.45 * cells["true"].nunique(), 20)
     figure, axes = new_figure(f"{system} ({cells['split'].iloc[0]})", side + 0.4, side)
     heat_map(axes, grid_of(cells, "true", "predicted", "percent"), grid_of(cells, "true", "predicted", "text"))
@@ -84,6 +93,5 @@ def cross_corpus(table: Table) -> Figure:
 
 FIGURES = {
     "confusion": FigureDefinition("confusions", confusion, per_system=True),
-    "speaker_recall": FigureDefinition("speaker_recall", speaker_recall),
-    "cross_corpus": FigureDefinition("cross_corpus", cross_corpus),
+    **of_their_tables(speaker_recall, cross_corpus),
 }

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from vocalsift.report.definitions import FigureDefinition
+from vocalsift.report.definitions import of_their_tables
 from vocalsift.report.figures.canvas import COLOURS, GREY, Axes, Figure, name_rows, new_figure, new_panels, short
 from vocalsift.report.table import Table
 from vocalsift.report.wording import SIGNIFICANT
@@ -37,7 +37,7 @@ def _differences(title: str, frame: pd.DataFrame) -> Figure:
     for axes, (label, rows) in zip(panels, by_label, strict=True):
         _forest(axes, scaled.loc[rows.index], rows["p_adjusted"])
         axes.set(xlim=(-reach, reach), xticks=[-step, 0, step], yticks=[], ylim=(len(measures) - 0.5, -0.5))
-        axes.set_title(short(str(label), 14), fontsize=9.5)
+        axes.set_title(short(label, 14))
         if axes.get_subplotspec().is_first_col():
             name_rows(axes, measures)
     return figure
@@ -70,4 +70,4 @@ def example(table: Table) -> Figure:
     return figure
 
 
-FIGURES = {draw.__name__: FigureDefinition(draw.__name__, draw) for draw in (effects, example)}
+FIGURES = of_their_tables(effects, example)

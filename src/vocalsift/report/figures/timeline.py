@@ -1,21 +1,14 @@
 """A timeline or phrases as a picture: one row for each label, or a curve for a number."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from vocalsift.inference.assessment import NO_SPEECH_LABEL
-from vocalsift.report.figures.canvas import COLOURS, GREY, new_figure, rendered, short
+from vocalsift.report.figures.canvas import COLOURS, GREY, Axes, Figure, new_figure, rendered, short
 from vocalsift.report.table import Table
 from vocalsift.report.textgrid import Track
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 MOST_MARKED = 200  # segments
 
@@ -29,7 +22,7 @@ def timeline_image(tracks: Sequence[Track], title: str, kind: str) -> bytes:
         figure, panels = new_figure(title, 9, 0.9 + sum(heights) + 0.4 * len(tracks), **grid)
         for track, axes in zip(tracks, panels[:, 0], strict=True):
             legend = _labels(axes, track) if track.model.labels else _numbers(axes, track)
-            axes.set_title(f"{track.name.capitalize()}. {legend}", loc="left", fontsize=9)
+            axes.set_title(f"{track.name.capitalize()}. {legend}", loc="left")
         axes.set(xlabel="Seconds", xlim=(0, max(track.segments[-1].end for track in tracks)))
         return figure
 

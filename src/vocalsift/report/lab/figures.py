@@ -5,8 +5,8 @@ import pandas as pd
 
 from vocalsift.corpus.table import ANYONE
 from vocalsift.measurement.study import OTHER
-from vocalsift.report.definitions import FigureDefinition
-from vocalsift.report.figures.canvas import GREY, Axes, Figure, look, new_panels, short
+from vocalsift.report.definitions import of_their_tables
+from vocalsift.report.figures.canvas import GREY, Axes, Figure, look, new_panels, offset, short
 from vocalsift.report.table import Table
 
 MOST_COURSES = 48
@@ -15,15 +15,15 @@ GROUP_SHIFT = 0.08
 
 
 def means(table: Table) -> Figure:
-    frame, phases = table.in_words, list(dict.fromkeys(table.about["words"]["label"].values()))
-    phases = [phase for phase in phases if phase in set(frame["label"])]
+    frame = table.in_words
+    phases = [phase for phase in table.about["words"]["label"].values() if phase in set(frame["label"])]
     groups = [group for group in [*table.about["groups"], ""] if group in set(frame["group"])]
     by_measure = frame.groupby(["measure", "unit"], sort=False)
     xlabel = "Thin lines are participants. Markers are means, with 95% confidence intervals."
     figure, panels = new_panels(table.title, xlabel, len(by_measure), 2, (max(3.6, 0.7 * len(phases)), 3.2))
     for axes, ((measure, unit), rows) in zip(panels, by_measure, strict=True):
         for number, group in enumerate(groups):
-            places = np.arange(len(phases)) + GROUP_SHIFT * (number - (len(groups) - 1) / 2)
+            places = np.arange(len(phases)) + offset(number, len(groups), GROUP_SHIFT)
             own = rows[rows["group"] == group]
             _group(axes, own.pivot(index="label", columns="speaker").reindex(phases), places, look(number))
         axes.set_xticks(range(len(phases)), [short(phase, 14) for phase in phases], rotation=20 * (len(phases) > 3))
@@ -61,16 +61,17 @@ def course(table: Table) -> Figure:
             if len(own := row[row["voice"] != OTHER]):
                 axes.hlines(np.average(own["arousal"], weights=own["end"] - own["start"]), *ends, colour, linewidth=2)
         middles, is_other = phrases["time"] + (phrases["end"] - phrases["start"]) / 2, phrases["voice"] == OTHER
-        axes.plot(middles[~is_other], phrases["arousal"][~is_other], ".", color="#222222", markersize=4)
+        axes.plot(middles[~is_other], phrases["arousal"][~is_other], ".", color="#222222")
         if is_other.any():
-            marks = {"color": GREY, "markersize": 4, "markeredgewidth": 0.7}
-            [key[None]] = axes.plot(middles[is_other], phrases["arousal"][is_other], "x", **marks)
-        axes.set_title(f"Speaker {short(str(speaker))}", fontsize=9, loc="left")
+            [key[None]] = axes.plot(
+                middles[is_other], phrases["arousal"][is_other], "x", color=GREY, markeredgewidth=0.7
+            )
+        axes.set_title(f"Speaker {short(speaker)}", loc="left")
     shown = [name for name in [*phases, None] if name in key]
     names = [short(name) if name else "another voice,\nremoved" for name in shown]
     figure.legend([key[name] for name in shown], names, loc="outside right upper")
-    figure.supylabel("Arousal, from calm to agitated", fontsize=9.5)
+    figure.supylabel("Arousal, from calm to agitated")
     return figure
 
 
-FIGURES = {draw.__name__: FigureDefinition(draw.__name__, draw) for draw in (means, course)}
+FIGURES = of_their_tables(means, course)

@@ -1,13 +1,13 @@
 """A table as the page shows it: in plain words, and with each interval beside its figure."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from vocalsift.report.table import Table
-from vocalsift.report.wording import MISSING, number, p_value, span
+from vocalsift.report.wording import number, p_value, span
 
 # Any other column is headed by its name, with spaces for underscores.
 HEADINGS = {
@@ -54,10 +54,10 @@ class GridColumn(NamedTuple):
 
 
 def grid_columns(
-    table: Table, frame: pd.DataFrame, decimals: int, verbatim: Collection[str], headings: Mapping[str, str]
+    table: Table, frame: pd.DataFrame, decimals: int, verbatim: list[str], headings: dict[str, str]
 ) -> Iterator[GridColumn]:
     """`frame` holds the rows and columns of `table` to show. Those that users named are `verbatim`."""
-    headings = HEADINGS | dict(headings)
+    headings = HEADINGS | headings
     frame = replace(table, frame=frame).in_words
     names = [name for name in frame if name in verbatim or name.rpartition("_")[2] not in ("low", "high")]
     for name in names:
@@ -73,6 +73,4 @@ def grid_columns(
 
 
 def _text(cell: Any, decimals: int) -> str:
-    if pd.isna(cell):
-        return MISSING
-    return number(cell, decimals) if isinstance(cell, float) else str(cell)
+    return number(cell, decimals) if isinstance(cell, float) or pd.isna(cell) else str(cell)

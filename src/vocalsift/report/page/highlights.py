@@ -1,7 +1,5 @@
 """What the tables show, picked out for the page."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
@@ -16,18 +14,11 @@ from vocalsift.report.wording import SIGNIFICANT, ScoreFormat
 MOST_MEASURES = 3
 
 
-@dataclass(frozen=True)
 class Highlights:
-    study: Study
-    tables: Mapping[str, Table]
-
-    @property
-    def metric(self) -> str:
-        return self.study.target.headline
-
-    @property
-    def scale(self) -> ScoreFormat:
-        return ScoreFormat(self.study.target)
+    def __init__(self, study: Study, tables: dict[str, Table]) -> None:
+        self.study, self.tables, self.metric = study, tables, study.target.headline
+        self.has_groups = "groups" in tables and "gaps" in tables
+        self.has_speakers_to_compare = "speaker_recall" in tables and len(study.corpus.speakers) > 1
 
     @cached_property
     def by_protocol(self) -> list[pd.DataFrame]:
@@ -37,19 +28,18 @@ class Highlights:
             for _, rows in self.tables["summary"].frame.groupby("protocol", sort=False)
         ]
 
-    @property
+    @cached_property
     def best(self) -> pd.Series:
         return self.by_protocol[0].iloc[0]
 
-    @property
+    @cached_property
     def ranking(self) -> pd.DataFrame:
         """Each system's scores under the headline protocol, and then its headline score under the other."""
         first, *others = self.by_protocol
         headline, *further = self.study.target.metrics
-        with_interval = [headline, f"{headline}_low", f"{headline}_high"]
-        frame = first[["system", *with_interval, "split", *further]].copy()
+        frame = first[["system", headline, f"{headline}_low", f"{headline}_high", "split", *further]].copy()
         for system, row in first[first["seeds"] > 1].iterrows():
-            frame.loc[system, "range_of_seeds"] = self.scale.span(row["seed_low"], row["seed_high"])
+            frame.loc[system, "range_of_seeds"] = ScoreFormat(self.study.target).span(row["seed_low"], row["seed_high"])
         for second in others:
             frame["second_split"] = second.apply(self.tested_with, axis=1)
             frame["second"] = second[headline]
@@ -58,8 +48,11 @@ class Highlights:
     @property
     def on_new_speakers(self) -> pd.Series | None:
         """The best system's last row of the summary that has none of its test speakers in training."""
-        rows = [row for _, row in self.rows_of_best("summary").iterrows() if self.experiment(row).split.new_speakers]
-        unseen = [row for row in rows if not self.has_seen_speakers(row)]
+        unseen = [
+            row
+            for _, row in self.rows_of_best("summary").iterrows()
+            if self.experiment(row).split.new_speakers and not self.has_seen_speakers(row)
+        ]
         return unseen[-1] if unseen and self.study.corpus.speakers else None
 
     def experiment(self, row: pd.Series) -> Experiment:
@@ -75,7 +68,7 @@ class Highlights:
     def rows_of_best(self, name: str) -> pd.DataFrame:
         """Return a table's rows of the best system that it has."""
         frame = self.robustness if name == "robustness" else self.tables[name].frame
-        present = frame["system"].unique().tolist()
+        present = frame["system"].tolist()
         ranked = [system for system in self.by_protocol[0].index if system in present] or present
         return frame[frame["system"].isin(ranked[:1])]
 
@@ -85,14 +78,6 @@ class Highlights:
         frame = self.tables["differences"].frame
         leads = frame[(frame["protocol"] == self.best["protocol"]) & (frame["system"] == self.best["system"])]
         return leads.rename(columns={"difference": "lead"})[["versus", "lead", "low", "high", "excludes_zero"]]
-
-    @property
-    def has_groups(self) -> bool:
-        return {"groups", "gaps"} <= self.tables.keys()
-
-    @property
-    def has_speakers_to_compare(self) -> bool:
-        return "speaker_recall" in self.tables and len(self.study.corpus.speakers) > 1
 
     @cached_property
     def tested_gaps(self) -> pd.DataFrame:
@@ -117,7 +102,7 @@ class Highlights:
         """A loss is shown without its confidence interval where the condition changed no prediction."""
         frame = self.tables["robustness"].frame.copy()
         is_same = frame["unchanged"] == 100 if "unchanged" in frame else frame["mean_change"] == 0
-        frame.loc[is_same, ["cost_low", "cost_high"]] = float("nan")
+        frame.loc[is_same, ["cost_low", "cost_high"]] = None
         return frame
 
     def rises(self, measure: str) -> pd.DataFrame:

@@ -1,10 +1,9 @@
 """Sentences for the methods section: each system's features, feature selection and model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from vocalsift.base.errors import counted
-from vocalsift.evaluation.study import Entry
 from vocalsift.features.encoder.source import layers_of
 from vocalsift.features.sets import Acoustic, Embedding, Frames, UtteranceStatistics, Voice
 from vocalsift.report.wording import search_title, series
@@ -32,25 +31,24 @@ class SystemPhrases(NamedTuple):
     features: str  # with the search that selects among them
     selected: str
 
-    @classmethod
-    def of(cls, system: System) -> "SystemPhrases":
-        if isinstance(system.model, Hmms) and system.model.family:
-            features = FAMILIES[system.model.family]
-        else:
-            features = series(map(_features, system.features))
-        if all(isinstance(part, Acoustic | Embedding) for part in system.features):
-            features += f" (averaged over {'level-normalised ' if system.peak else ''}phrases)"
-        if system.chooses_layers:
-            features += ", with the layers chosen among these by inner cross-validation"
-        search, selected = _selection(system.selector)
-        return cls(_model(system.model), features + search, selected)
+
+def phrases_of(system: System) -> SystemPhrases:
+    if isinstance(system.model, Hmms) and system.model.family:
+        features = FAMILIES[system.model.family]
+    else:
+        features = series(map(_features, system.features))
+    if all(isinstance(part, Acoustic | Embedding) for part in system.features):
+        features += f" (averaged over {'level-normalised ' if system.peak else ''}phrases)"
+    if system.chooses_layers:
+        features += ", with the layers chosen among these by inner cross-validation"
+    search, selected = _selection(system.selector)
+    return SystemPhrases(_model(system.model), features + search, selected)
 
 
-def systems(entries: Sequence[Entry]) -> Iterator[str]:
+def sentences(systems: dict[str, SystemPhrases]) -> Iterator[str]:
     """Say each model once, and under it each set of features once."""
-    described = {entry.system: SystemPhrases.of(entry.experiment.system) for entry in entries}
     models: dict[str, dict[str, list[str]]] = {}
-    for name, (model, features, selected) in described.items():
+    for name, (model, features, selected) in systems.items():
         models.setdefault(model, {}).setdefault(features, []).append(f"{selected} for {name}")
     for model, variants in models.items():
         *first, last = (features + " or".join(endings) for features, endings in variants.items())

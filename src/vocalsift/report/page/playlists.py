@@ -2,10 +2,9 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypedDict
+from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import quote
 
 import numpy as np
@@ -46,11 +45,8 @@ PLAYED_BY_BROWSERS = frozenset({
 })  # fmt: skip
 
 
-class Playlist(TypedDict):
-    heading: str
-    note: str
-    rows: list[int]  # of the corpus
-    remarks: list[str]  # one for each row
+# It has `rows` of the corpus and `remarks` on each. One that opens in a dialog also has a `heading` and a `note`.
+Playlist = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +59,7 @@ class Playlists:
     routes: dict[str, str]  # from where a folder really lies, to the path by which the settings reach it
 
     @classmethod
-    def of(cls, study: Study, drafts: Mapping[str, Draft]) -> Self:
+    def of(cls, study: Study, drafts: dict[str, Draft]) -> Self:
         confused, judges = (drafts[name].found(Entry) if name in drafts else [] for name in ("confusions", "suspects"))
         speech = [found_speech(shard, Voice(settings=study.settings)) for shard in study.shards]
         [phrases] = drafts["course"].found(Phrases) if "course" in drafts else [None]
@@ -86,13 +82,11 @@ class Playlists:
             playlists["suspects"] = _suspects(Evaluated(self.judges[0], cache))
         else:
             labels = self.corpus.table[self.corpus.target].head(MOST_ROWS).map(self.corpus.spellings).tolist()
-            playlists["rows"] = Playlist(heading="", note="", rows=list(range(len(labels))), remarks=labels)
+            playlists["rows"] = {"rows": list(range(len(labels))), "remarks": labels}
         rows = sorted({row for playlist in playlists.values() for row in playlist["rows"]})
-        store, utterances = SpeechStore(map(cache.load, self.speech), self.corpus.rate), self.corpus.table.iloc[rows]
-        clips: dict[int, dict[str, Any]] = {
-            row: self._clip(utterance, store.utterance(utterance["id"]).voicing)
-            for row, utterance in zip(rows, utterances.to_dict("records"), strict=True)
-        }
+        store = SpeechStore(map(cache.load, self.speech), self.corpus.rate)
+        utterances = self.corpus.table.iloc[rows].set_axis(rows).to_dict("index")
+        clips = {row: self._clip(own, store.utterance(own["id"]).voicing) for row, own in utterances.items()}
         if self.phrases:
             self._add_voices(self.phrases.load(cache), self.phrases.speech(cache), playlists, clips)
         return {"playlists": playlists, "clips": clips}
@@ -102,26 +96,24 @@ class Playlists:
     ) -> None:
         """List phrases of each participant, and those that were removed. Their clips are numbered after the rows."""
         table = self.corpus.table
-        phrases = phrases.set_axis(phrases.index + len(table))
+        labels, utterances = table[self.corpus.target].map(self.corpus.spellings), table.to_dict("records")
+        phrases.index += len(table)
         by_voice = phrases.groupby([table["speaker"].to_numpy()[phrases["row"]], "voice"])
         size = min(MOST_PHRASES, max(MOST_UTTERANCES // (by_voice.ngroups or 1), 1))
         for (speaker, voice), own in by_voice:
             listed = own.iloc[np.unique(np.linspace(0, len(own) - 1, size).round().astype(int))]
             for row, of_row in listed.groupby("row"):
-                utterance = table.iloc[row].to_dict()
-                turns = store[utterance["id"]]
-                for phrase in of_row.itertuples():
-                    voicing = speech_at(turns, phrase._asdict()).voicing
-                    times = {"start": round(phrase.start, 2), "end": round(phrase.end, 2)}
-                    clips[phrase.Index] = self._clip(utterance | times, voicing)
-            playlists[f"{voice} {speaker}"] = Playlist(
-                heading=f"Removed from the recording of {speaker}"
-                if voice == OTHER
-                else f"Kept as the speech of {speaker}",
-                note=f"{len(listed)} of {counted(len(own), 'phrase')}, evenly spaced.",
-                rows=listed.index.tolist(),
-                remarks=[self.corpus.spellings[label] for label in table[self.corpus.target].iloc[listed["row"]]],
-            )
+                turns = store[utterances[row]["id"]]
+                for number, phrase in of_row.to_dict("index").items():
+                    times = {"start": round(phrase["start"], 2), "end": round(phrase["end"], 2)}
+                    clips[number] = self._clip(utterances[row] | times, speech_at(turns, phrase).voicing)
+            heading = "Removed from the recording" if voice == OTHER else "Kept as the speech"
+            playlists[f"{voice} {speaker}"] = {
+                "heading": f"{heading} of {speaker}",
+                "note": f"{len(listed)} of {counted(len(own), 'phrase')}, evenly spaced.",
+                "rows": listed.index.tolist(),
+                "remarks": labels.iloc[listed["row"]].tolist(),
+            }
 
     def _clip(self, utterance: Any, voicing: "Voicing") -> dict[str, Any]:
         energy = np.clip(1 + (voicing.decibels - voicing.decibels.max()) / ENERGY_RANGE_DB, 0, 1)
@@ -136,12 +128,12 @@ class Playlists:
         ]
         return {
             "name": title_of(utterance),
-            "facts": [fact for fact in facts if fact],
+            "facts": list(filter(None, facts)),
             "link": _link_to(utterance["path"], self.routes),
             "start": 0.0 if pd.isna(utterance["start"]) else utterance["start"],
             "end": None if pd.isna(utterance["end"]) else utterance["end"],
             "rare_format": None if suffix in PLAYED_BY_BROWSERS else suffix,
-            "energy": _sketch(100 * energy, np.ones(len(energy), dtype=bool)),
+            "energy": _sketch(100 * energy, np.isfinite(energy)),
             "f0": _sketch(voicing.f0, voicing.voiced),
         }
 
@@ -163,7 +155,7 @@ def _suspects(judge: Evaluated) -> Playlist:
         ]
     else:
         remarks = [f"given {row.true:.2f}, predicted {row.predicted:.2f}" for row in first.itertuples()]
-    return Playlist(heading="", note="", rows=first.index.tolist(), remarks=remarks)
+    return {"rows": first.index.tolist(), "remarks": remarks}
 
 
 def _percent(probability: Any) -> str:
@@ -172,7 +164,7 @@ def _percent(probability: Any) -> str:
     return "over 99.9%" if probability > 0.999 else f"{probability:.1%}"
 
 
-def cell_playlists(by_system: Mapping[str, Predictions]) -> dict[str, Playlist]:
+def cell_playlists(by_system: dict[str, Predictions]) -> dict[str, Playlist]:
     """Return a list for each cell of the confusions that is not empty, under its system and its labels' numbers."""
     cells = {}
     for system, found in by_system.items():
@@ -182,10 +174,7 @@ def cell_playlists(by_system: Mapping[str, Predictions]) -> dict[str, Playlist]:
             by_probability = decided.groupby(level=0).mean().sort_values(ascending=False, kind="stable")
             cells[f"{system} {true} {called}"] = (heading, by_probability, len(decided))
     for size in CELL_SIZES:
-        if (
-            len({row for _, by_probability, _ in cells.values() for row in by_probability.index[:size]})
-            <= MOST_UTTERANCES
-        ):
+        if len({row for _, ranked_rows, _ in cells.values() for row in ranked_rows.index[:size]}) <= MOST_UTTERANCES:
             break
     return {name: _cell_playlist(*cell, size) for name, cell in cells.items()}
 
@@ -194,11 +183,12 @@ def _cell_playlist(heading: str, confidences: pd.Series, n_decisions: int, size:
     listed, n = confidences.head(size), len(confidences)
     count = f"{n_decisions} predictions for {counted(n, 'utterance')}" if n_decisions > n else counted(n, "utterance")
     which = f"of which these are the {size}" if n > size else "beginning with those"
-    note, remarks = (
-        f"{count}, {which} that have the highest probability.",
-        [f"probability {_percent(own)}" for own in listed],
-    )
-    return Playlist(heading=heading, note=note, rows=listed.index.tolist(), remarks=remarks)
+    return {
+        "heading": heading,
+        "note": f"{count}, {which} that have the highest probability.",
+        "rows": listed.index.tolist(),
+        "remarks": [f"probability {_percent(own)}" for own in listed],
+    }
 
 
 def _unresolved(path: str | Path) -> Path:
@@ -212,7 +202,7 @@ def _routes(settings: Settings) -> dict[str, str]:
     return {str(folder.resolve()): str(folder) for folder in folders}
 
 
-def _link_to(recording: str, routes: Mapping[str, str]) -> str:
+def _link_to(recording: str, routes: dict[str, str]) -> str:
     """Return a link from the working folder: relative, unless the two share nothing but the root.
 
     It goes through a symbolic link where the settings do, so it shows nothing of where that leads, and moves with it.

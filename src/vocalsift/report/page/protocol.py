@@ -1,7 +1,8 @@
 """Sentences for the methods section: which data was used, and how the systems were validated."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 
 from vocalsift.audio.conditions.condition import TEST_CONDITIONS
 from vocalsift.base.errors import counted
@@ -37,31 +38,28 @@ def conditions() -> list[str]:
     return list(dict.fromkeys(condition.method for condition in TEST_CONDITIONS))
 
 
-def validation(entries: Sequence[Entry]) -> Iterator[str]:
+def validation(entries: list[Entry]) -> Iterator[str]:
     headline = {entry.experiment.name for entry in entries if entry.protocol == entries[0].protocol}
-    for phrase in (partial(_tested, headline=headline), _augmentation, _adaptation):
-        yield from _for_some(entries, phrase)
+    return _sentences(entries, partial(_tested, headline), _augmentation, _adaptation)
 
 
-def seeds(study: Study, entries: Sequence[Entry]) -> Iterator[str]:
-    return _for_some(entries, partial(_seeds, study))
+def seeds(study: Study, entries: list[Entry]) -> Iterator[str]:
+    return _sentences(entries, partial(_seeds, study))
 
 
-def _for_some(entries: Sequence[Entry], phrase: Callable[[Experiment], str | None]) -> Iterator[str]:
+def _sentences(entries: list[Entry], *phrases: Callable[[Experiment], str | None]) -> Iterator[str]:
     """Say each predicate once, of all the systems that it holds for."""
-    everyone = dict.fromkeys(entry.system for entry in entries)
-    holders: dict[str, dict[str, None]] = {}
-    for entry in entries:
+    systems: dict[str, dict[str, None]] = {}
+    for phrase, entry in product(phrases, entries):
         if predicate := phrase(entry.experiment):
-            holders.setdefault(predicate, {})[entry.system] = None
-    for predicate, names in holders.items():
-        yield f"{_subject(names, everyone)} {predicate}."
-
-
-def _subject(names: Collection[str], everyone: Collection[str]) -> str:
-    if len(names) == 1:
-        return f"The system {series(names)} was"
-    return "All systems were" if len(names) == len(everyone) else f"The systems {series(names)} were"
+            systems.setdefault(predicate, {})[entry.system] = None
+    for predicate, names in systems.items():
+        if len(names) == 1:
+            yield f"The system {series(names)} was {predicate}."
+        elif all(entry.system in names for entry in entries):
+            yield f"All systems were {predicate}."
+        else:
+            yield f"The systems {series(names)} were {predicate}."
 
 
 def _augmentation(experiment: Experiment) -> str | None:
@@ -89,7 +87,7 @@ def _adaptation(experiment: Experiment) -> str | None:
     return None
 
 
-def _tested(experiment: Experiment, headline: Collection[str]) -> str:
+def _tested(headline: set[str], experiment: Experiment) -> str:
     split, corpus, n_folds = experiment.split, experiment.corpus, len(experiment.folds)
     match split:
         case SpeakerIndependent() if n_folds == len(corpus.speakers):

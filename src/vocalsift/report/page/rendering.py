@@ -2,8 +2,6 @@
 
 import base64
 import hashlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +13,6 @@ from vocalsift.base.errors import counted
 from vocalsift.corpus.table import Corpus
 from vocalsift.evaluation.study import Study
 from vocalsift.features.voice.names import MEASURES
-from vocalsift.report import wording
 from vocalsift.report.figures.heat_maps import grid_of
 from vocalsift.report.lab.design import LAB_MEASURES, Design
 from vocalsift.report.lab.findings import change_lines
@@ -26,6 +23,7 @@ from vocalsift.report.page.highlights import Highlights
 from vocalsift.report.provenance import Provenance
 from vocalsift.report.scope import is_lab_study
 from vocalsift.report.table import Table
+from vocalsift.report.wording import SIGNIFICANT, ScoreFormat, capitalised, change, measure_title, number, series
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -39,45 +37,40 @@ class Picture(NamedTuple):
         return f"data:image/svg+xml;base64,{base64.b64encode(self.svg).decode()}"
 
 
-@dataclass
-class Placed:
-    """The tables and figures that a section has shown or linked to. The last section takes all others."""
-
-    tables: set[str] = field(default_factory=set)
-    figures: set[str] = field(default_factory=set)
-
-
 def render_page(
     study: Study,
-    tables: Mapping[str, Table],
-    figures: Mapping[str, Picture],
-    playable: Mapping[str, Any],
+    tables: dict[str, Table],
+    figures: dict[str, Picture],
+    playable: dict[str, Any],
     provenance: Provenance,
-    left_out: Sequence[str],
+    left_out: list[str],
 ) -> str:
-    found = Highlights(study, tables)
     entries, systems_left_out = study.compared(study.protocols) if "summary" in tables else ([], [])
     style, script = ((TEMPLATES / name).read_text("utf-8") for name in ("page.css", "page.js"))
     environment = _environment()
-    # The macros in parts.html see these too.
-    environment.globals |= {"tables": tables, "figures": figures, "placed": Placed(), "corpus": study.corpus}
-    environment.globals |= {"scale": found.scale, "left_out": [*systems_left_out, *left_out]}
-    return environment.get_template("page.html").render(
-        study=study,
-        lab=Design.of(study.corpus, study.settings.lab) if is_lab_study(study) else None,
-        n_voice_measures=len(LAB_MEASURES) - 1,
-        weak_evidence=WEAK_EVIDENCE,
-        target_range=_range_of(study.corpus),
-        found=found,
-        entries=entries,
-        systems={entry.system: methods.SystemPhrases.of(entry.experiment.system) for entry in entries},
-        playable=playable,
-        versions=provenance.versions,
-        settings=yaml.safe_dump(provenance.settings, allow_unicode=True, default_flow_style=None, width=90),
-        style=style,
-        script=script,
-        policy=_policy(style, script),
-    )
+    # As globals, these are visible to the macros in parts.html too.
+    environment.globals |= {
+        "study": study,
+        "corpus": study.corpus,
+        "tables": tables,
+        "figures": figures,
+        # What a section has shown or linked to. The last section takes all other tables and figures.
+        "placed": {"tables": set(), "figures": set()},
+        "left_out": [*systems_left_out, *left_out],
+        "found": Highlights(study, tables),
+        "scale": ScoreFormat(study.target),
+        "lab": Design.of(study.corpus, study.settings.lab) if is_lab_study(study) else None,
+        "target_range": _range_of(study.corpus),
+        "entries": entries,
+        "systems": {entry.system: methods.phrases_of(entry.experiment.system) for entry in entries},
+        "playable": playable,
+        "versions": provenance.versions,
+        "settings": yaml.safe_dump(provenance.settings, allow_unicode=True, default_flow_style=None, width=90),
+        "style": style,
+        "script": script,
+        "policy": _policy(style, script),
+    }
+    return environment.get_template("page.html").render()
 
 
 def _range_of(corpus: Corpus) -> str:
@@ -92,19 +85,19 @@ def _environment() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         extensions=["jinja2.ext.do"],
         lstrip_blocks=True,
+        optimized=False,  # each template is rendered once, so optimising it would cost more than it saves
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    helpers = (counted, grid_of, grid_columns, change_lines, wording.change, wording.measure_title)
-    environment.filters |= {
-        own.__name__: own for own in (wording.number, wording.series, wording.measure_title, wording.capitalised)
-    }
-    environment.tests |= {"missing": pd.isna}
-    environment.globals |= {helper.__name__: helper for helper in helpers}
+    for helper in (counted, grid_of, grid_columns, change_lines, change, measure_title, number, series, capitalised):
+        environment.filters[helper.__name__] = environment.globals[helper.__name__] = helper
+    environment.tests["missing"] = pd.isna
     environment.globals |= {
-        "measures": MEASURES,
         "methods": methods,
         "protocol": protocol,
-        "significant": wording.SIGNIFICANT,
+        "measures": MEASURES,
+        "n_voice_measures": len(LAB_MEASURES) - 1,
+        "significant": SIGNIFICANT,
+        "weak_evidence": WEAK_EVIDENCE,
     }
     return environment
 

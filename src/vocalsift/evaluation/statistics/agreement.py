@@ -47,7 +47,7 @@ def agreement(table: pd.DataFrame, truth: np.ndarray, speakers: ArrayLike, label
     else:
         answers = answers.astype(float)
         points = answers[:, None]
-        consensus = (_sums_by_row(answers, rows) - answers) / np.maximum(n_others, 1)
+        consensus = (_sums_by_row(points, rows)[:, 0] - answers) / np.maximum(n_others, 1)
         has_consensus = n_others > 0
     decided = Decisions(rows, np.asarray(speakers)[rows], truth[rows], answers)
     return Agreement(raters, decided, replace(decided, truth=consensus), has_consensus, _alpha(points, rows))
@@ -62,9 +62,7 @@ def in_place_of(listeners: Decisions, system: Decisions) -> Decisions:
 
 def _sums_by_row(values: FloatArray, rows: IntArray) -> FloatArray:
     """Return for each answer the sum of `values` over all answers on its utterance."""
-    sums = np.zeros((rows.max(initial=0) + 1, *values.shape[1:]))
-    np.add.at(sums, rows, values)
-    return sums[rows]
+    return pd.DataFrame(values).groupby(rows).transform("sum").to_numpy()
 
 
 def _alpha(points: FloatArray, rows: IntArray) -> float:

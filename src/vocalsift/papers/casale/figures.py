@@ -34,9 +34,9 @@ def pairwise(table: Table) -> Figure:
     for number, (system, rows) in enumerate(tested.groupby("system", sort=False)):
         shift = offset(number, len(overall))
         places = rows["pair"].map(pairs.index) + shift
-        axes.plot(rows["uar"], places, label=system, linestyle="", **look(number))
+        axes.plot(rows["uar"], places, label=system, linestyle="", markersize=5, **look(number))
         spread = overall[system]
-        axes.errorbar(spread["mean"], len(pairs) + shift, xerr=spread["deviation"], **look(number))
+        axes.errorbar(spread["mean"], len(pairs) + shift, xerr=spread["deviation"], markersize=5, **look(number))
     for row in range(0, len(pairs) + 1, 2):
         axes.axhspan(row - 0.5, row + 0.5, color="#f4f4f4", zorder=0)
     axes.axvline(50, **DOTTED)

@@ -10,6 +10,7 @@ from vocalsift.report.figures.canvas import GREY, Axes, Figure, look, new_panels
 from vocalsift.report.table import Table
 
 MOST_COURSES = 48
+MARGIN = 0.1  # of arousal, above and below the phrases
 # The groups of one phase stand this far apart, where phases are 1 apart.
 GROUP_SHIFT = 0.08
 
@@ -39,34 +40,41 @@ def _group(axes: Axes, by_phase: pd.DataFrame, places: np.ndarray, style: dict) 
     mean, high = (by_phase[name, ANYONE].to_numpy(float) for name in ("mean", "high"))
     participants = by_phase["mean"].drop(columns=ANYONE).to_numpy(float)
     axes.plot(places, participants, color=style["color"], alpha=0.3, linewidth=0.7, marker=".", markersize=2)
-    axes.errorbar(places, mean, high - mean, **style, linewidth=2, capsize=3, zorder=3)
+    axes.errorbar(places, mean, high - mean, **style, markersize=6, linewidth=2, capsize=3, zorder=3)
 
 
 def course(table: Table) -> Figure:
     """Each speaker has a panel, with a mark for each phrase, and a shaded band and a line for each row."""
     frame, phases = table.in_words, list(table.about["words"]["label"].values())
+    frame["seconds"] = frame["end"] - frame["start"]
     by_speaker, title = list(frame.groupby("speaker")), table.title
     if len(by_speaker) > MOST_COURSES:
         title += f", for the first {MOST_COURSES} of {len(by_speaker)} speakers"
         by_speaker = by_speaker[:MOST_COURSES]
     xlabel = "Seconds. A dot is a phrase, and a line is the mean of the participant's phrases in a row of the sheet."
     across, width = (1, 7.0) if len(by_speaker) <= 4 else (2, 4.2)
-    figure, panels = new_panels(title, xlabel, len(by_speaker) or 1, across, (width, 1.5), sharey=True)
+    figure, panels = new_panels(title, xlabel, len(by_speaker) or 1, across, (width, 1.5))
+    # The panels get the same limits, and few ticks. Shared axes would take time with the square of their number.
+    limits = frame["arousal"].min() - MARGIN, frame["arousal"].max() + MARGIN
     key = {}
     for axes, (speaker, phrases) in zip(panels, by_speaker, strict=False):
-        for _, row in phrases.groupby("row"):
-            phase, ends = row["label"].iloc[0], [row["time"].min(), (row["time"] + row["end"] - row["start"]).max()]
+        rows, labels, times, seconds, arousal = (
+            phrases[name].to_numpy() for name in ("row", "label", "time", "seconds", "arousal")
+        )
+        middles, is_own = times + seconds / 2, phrases["voice"].to_numpy() != OTHER
+        for row in np.unique(rows):
+            in_row, measured = rows == row, (rows == row) & is_own
+            phase, ends = labels[in_row][0], [times[in_row].min(), (times + seconds)[in_row].max()]
             colour = look(phases.index(phase))["color"]
             key[phase] = axes.axvspan(*ends, color=colour, alpha=0.18, linewidth=0)
-            if len(own := row[row["voice"] != OTHER]):
-                axes.hlines(np.average(own["arousal"], weights=own["end"] - own["start"]), *ends, colour, linewidth=2)
-        middles, is_other = phrases["time"] + (phrases["end"] - phrases["start"]) / 2, phrases["voice"] == OTHER
-        axes.plot(middles[~is_other], phrases["arousal"][~is_other], ".", color="#222222")
-        if is_other.any():
-            [key[None]] = axes.plot(
-                middles[is_other], phrases["arousal"][is_other], "x", color=GREY, markeredgewidth=0.7
-            )
+            if measured.any():
+                axes.hlines(np.average(arousal[measured], weights=seconds[measured]), *ends, colour, linewidth=2)
+        axes.plot(middles[is_own], arousal[is_own], ".", color="#222222")
+        if not is_own.all():
+            [key[None]] = axes.plot(middles[~is_own], arousal[~is_own], "x", color=GREY, markeredgewidth=0.7)
         axes.set_title(f"Speaker {short(speaker)}", loc="left")
+        axes.set_ylim(limits)
+        axes.locator_params(nbins=4)
     shown = [name for name in [*phases, None] if name in key]
     names = [short(name) if name else "another voice,\nremoved" for name in shown]
     figure.legend([key[name] for name in shown], names, loc="outside right upper")

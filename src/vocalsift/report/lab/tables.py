@@ -1,8 +1,8 @@
 """A lab study's tests between participants, and the means of its primary measures."""
 
+from collections.abc import Callable
 from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from vocalsift.base.errors import Refusal
@@ -51,9 +51,7 @@ def _group_effects(measured: Measurements) -> Table:
     if (frame[["n_group", "n_versus"]].min(axis=1)[frame["primary"] == "yes"] < 2).any():
         notes.append("A test needs at least two participants with a change in each group.")
     title = f"Differences between groups in the change from {measured.reference_title}"
-    table = measured.table(title, frame, *notes)
-    table.about["headline"] = group_lines(table.in_words[frame["primary"] == "yes"]) if changes.count().any() else []
-    return table
+    return _with_headline(measured.table(title, frame, *notes), group_lines, changes)
 
 
 def _plan_associations(study: Study) -> Draft:
@@ -70,10 +68,11 @@ def _associations(measured: Measurements) -> Table:
     if design.groups:
         notes.append("The groups are pooled, so a difference between them in both variables makes a correlation too.")
     title = f"Correlations of the change from {measured.reference_title} with the covariates"
-    table = measured.table(title, frame, *notes)
-    table.about["headline"] = (
-        association_lines(table.in_words[frame["primary"] == "yes"]) if changes.count().any() else []
-    )
+    return _with_headline(measured.table(title, frame, *notes), association_lines, changes)
+
+
+def _with_headline(table: Table, lines: Callable[[pd.DataFrame], list[str]], changes: pd.DataFrame) -> Table:
+    table.about["headline"] = lines(table.in_words.query("primary == 'yes'")) if changes.count().any() else []
     return table
 
 
@@ -87,14 +86,11 @@ def _means(measured: Measurements) -> Table:
         .melt(["speaker", "label"], var_name="measure", value_name="mean")
     )
     own["group"] = [design.groups.get(speaker, "") for speaker in own["speaker"]]
-    together = (
-        own.groupby(["measure", "group", "label"], sort=False)["mean"].agg(["mean", "sem", "count"]).reset_index()
-    )
-    margins = [
-        Variance(error**2, n - 1).margin if n > 1 else np.nan for error, n in together[["sem", "count"]].to_numpy()
-    ]
+    by_group = own.groupby(["measure", "group", "label"], sort=False, as_index=False)["mean"]
+    together = by_group.agg(mean="mean", error="sem", n="count")
+    margins = Variance(together["error"] ** 2, together["n"] - 1).margin  # NaN for fewer than two
     together = together.assign(speaker=ANYONE, low=together["mean"] - margins, high=together["mean"] + margins)
-    frame = pd.concat([together.rename(columns={"count": "n"}), own.assign(n=own["mean"].notna().astype(int))])
+    frame = pd.concat([together, own.assign(n=own["mean"].notna().astype(int))])
     frame = frame.assign(unit=frame["measure"].map(UNITS))
     columns = ["measure", "unit", "group", "speaker", "label", "mean", "low", "high", "n"]
     title = f"The primary measures by {corpus.target}" + (f" and {design.group_column}" if design.groups else "")

@@ -107,7 +107,7 @@ def _procedures(table: Table, by_system: dict[str, list[Caveat]]) -> list[str]:
 
 
 def overlap_note(experiments: list[Experiment]) -> list[str]:
-    """A corpus's own split may promise new speakers and not keep that promise."""
+    """Name the speakers on both sides of a split that should be speaker-independent, such as a corpus's own."""
     promising = {experiment.split.name: experiment for experiment in experiments if experiment.split.new_speakers}
     shared = [speaker for experiment in promising.values() for speaker in speakers_on_both_sides(experiment)]
     return [f"These speakers are both trained on and tested: {examples(shared)}."] if shared else []

@@ -20,7 +20,7 @@ class Track(NamedTuple):
 
     @property
     def intervals(self) -> list[Interval]:
-        """Overlapping segments part halfway, and those that then meet with the same label are one."""
+        """Overlapping segments are cut in the middle of their overlap. Adjacent ones with one label are merged."""
         intervals: list[Interval] = []
         for number, (start, end, label, _) in enumerate(self.segments, 1):
             text = label if isinstance(label, str) else f"{label:.3g}"

@@ -14,6 +14,10 @@ from vocalsift.base.arrays import FloatArray
 
 # An inner pause has at most this share of the speech's power (30 dB less).
 LOUDEST_PAUSE = 0.001
+# Data augmentation draws a speed, a signal-to-noise ratio and a gain (both in dB) uniformly from these ranges.
+SPEEDS, SNRS, GAINS = (0.9, 1.1), (5, 30), (-10, 10)
+# The probabilities with which it adds each of these.
+P_ROOM, P_NOISE, P_TELEPHONE = 0.5, 0.7, 0.25
 
 
 class Condition(Protocol):
@@ -44,18 +48,17 @@ class TrainingCopy:
         return f"copy-{self.number}"
 
     def apply(self, samples: FloatArray, rate: int) -> FloatArray:
-        """The report's methods section (`report/page/protocol.py`) states these ranges and probabilities."""
         rng = _generator(samples, self.name)
-        samples = transmission.at_speed(samples, rate, rng.uniform(0.9, 1.1))
+        samples = transmission.at_speed(samples, rate, rng.uniform(*SPEEDS))
         response = transmission.equaliser(rate, rng)
-        if rng.random() < 0.5:
+        if rng.random() < P_ROOM:
             response = transmission.convolved(self._room(rate, rng), response)
         samples = transmission.through(samples, rate, response)
-        if rng.random() < 0.7:
-            samples = noises.mixed(samples, rate, self._noise(len(samples), rate, rng), rng.uniform(5, 30))
-        if rng.random() < 0.25:
+        if rng.random() < P_NOISE:
+            samples = noises.mixed(samples, rate, self._noise(len(samples), rate, rng), rng.uniform(*SNRS))
+        if rng.random() < P_TELEPHONE:
             samples = transmission.telephone(samples, rate, rng.uniform(150, 400), rng.uniform(3000, 3800))
-        return transmission.amplified(samples, rng.uniform(-10, 10))
+        return transmission.amplified(samples, rng.uniform(*GAINS))
 
     def _room(self, rate: int, rng: np.random.Generator) -> FloatArray:
         if self.rooms:

@@ -20,9 +20,9 @@ from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.evaluation.statistics.intervals import FEWEST_SPEAKERS, Decisions, Variance, jackknives
 from vocalsift.evaluation.statistics.metrics import PEARSON
 
-# A correlation needs so many utterances beyond the one that each speaker's mean uses up.
+# A correlation needs this many degrees of freedom, after one is lost to each speaker's mean.
 FEWEST_FREE = 3
-# A relative difference this small is an error of rounding, which must not pass for a steady effect.
+# A relative difference this small is a rounding error, and must not be taken for a consistent effect.
 ROUNDING = 1e-12
 P_COLUMNS = ["p", "p_adjusted", "primary"]
 

@@ -1,4 +1,4 @@
-"""95% intervals for any metric, and for differences between systems or groups.
+"""95% confidence intervals for any metric, and for differences between systems or groups.
 
 One speaker's utterances are not independent evidence about the next speaker, so the jackknife leaves out
 one speaker at a time. With fewer than three speakers it leaves out one utterance at a time.
@@ -13,7 +13,7 @@ from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
 from vocalsift.evaluation.statistics.metrics import Jackknife, Metric, Rate, Values, wilson_bounds
 
 FEWEST_SPEAKERS = 3
-# Fewer utterances than this show nothing of the spread of a metric of numbers, which then has no interval.
+# With fewer utterances than this, a regression metric gets no confidence interval.
 FEWEST_NUMBERS = 4
 NORMAL_QUANTILE = 1.959963984540054  # of a two-sided 95% interval
 
@@ -179,7 +179,7 @@ def group_difference(metric: Metric, first: Decisions, second: Decisions) -> Est
     correlation = one.changes @ other.changes / norms if norms else 0.0
 
     def combined(margin: float, other_margin: float) -> float:
-        # What speakers share cancels, but not the part of a margin that stands for chance alone.
+        # The covariance from shared speakers is subtracted, but not from the part of a margin that Wilson's bound adds.
         shared = 2 * correlation * min(margin, variances[0].margin) * min(other_margin, variances[1].margin)
         return np.sqrt(max(margin**2 + other_margin**2 - shared, 0) + seed_margin**2)
 

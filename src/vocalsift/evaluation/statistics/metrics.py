@@ -88,7 +88,7 @@ class Rate(Metric):
         hits, trials = hits[:, tried], trials[:, tried]
         all_hits, all_trials = hits.sum(axis=0), trials.sum(axis=0)
         ratios = all_hits / all_trials
-        # A label that leaves with its only speaker keeps its ratio, or the mean would be of other labels.
+        # If a label has only one speaker, it keeps its ratio without that speaker, so the mean is over the same labels.
         without = np.tile(ratios, (n_units, 1))
         np.divide(all_hits - hits, all_trials - trials, out=without, where=trials < all_trials)
         return Jackknife(

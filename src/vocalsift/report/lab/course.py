@@ -25,8 +25,8 @@ def _plan(study: Study) -> Draft:
 def _course(corpus: Corpus, phrases: pd.DataFrame, cautions: list[str]) -> Table:
     """`start` and `end` are seconds of the file. In `time`, a speaker's files follow in the phases' order."""
     rows = corpus.table.reset_index(drop=True)
-    last_heard = phrases.groupby("row")["end"].max().reindex(rows.index).fillna(0)
-    ends = rows["end"].fillna(rows["start"].fillna(0) + rows["seconds"]).clip(lower=last_heard)
+    last_phrase = phrases.groupby("row")["end"].max().reindex(rows.index).fillna(0)
+    ends = rows["end"].fillna(rows["start"].fillna(0) + rows["seconds"]).clip(lower=last_phrase)
     in_order = rows.assign(end=ends).sort_values(
         corpus.target, key=pd.Index(corpus.spellings).get_indexer, kind="stable"
     )

@@ -69,6 +69,8 @@ class Measured(NamedTuple):
 
 
 class Measurements:
+    """The measures of each row of a corpus, and what the tables about the voice need to know of them."""
+
     def __init__(self, rows: Rows, design: Design | None, cache: Cache) -> None:
         self.corpus = corpus = rows.corpus
         self.is_lab_study, self.design = bool(design), design or Design()

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 MOST_SUSPECTS = 20
 MOST_PHRASES = 12  # of each voice with each participant
 MOST_ROWS = 60  # of a page without systems
-# A cell lists the first of these numbers of utterances at which the page holds no more than `MOST_UTTERANCES`.
+# Each confusion cell lists the largest of these numbers of utterances that keeps the page within `MOST_UTTERANCES`.
 CELL_SIZES = (200, 100, 50, 20, 10, 5, 2, 1)
 MOST_UTTERANCES = 2000
 CONTOUR_POINTS = 48
@@ -72,7 +72,7 @@ class Playlists:
 
     @property
     def identity(self) -> str:
-        """Stands for the links, which change when the recordings or the working folder move."""
+        """A digest of the links, which change when the recordings or the working folder move."""
         return digest(str(Path.cwd()), self.corpus.table["path"].tolist(), self.routes)
 
     def load(self, cache: Cache) -> dict[str, Any]:

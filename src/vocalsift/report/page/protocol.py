@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
 
-from vocalsift.audio.conditions.condition import TEST_CONDITIONS
+from vocalsift.audio.conditions.condition import GAINS, P_NOISE, P_ROOM, P_TELEPHONE, SNRS, SPEEDS, TEST_CONDITIONS
 from vocalsift.base.errors import counted
 from vocalsift.corpus.filtering import SELECTED
 from vocalsift.corpus.table import Corpus
@@ -70,10 +70,10 @@ def _augmentation(experiment: Experiment) -> str | None:
     noise, rooms = ("recorded" if folder else "synthetic" for folder in (options.noise, options.rooms))
     copies = "one copy" if options.copies == 1 else f"{options.copies} copies"
     return (
-        f"trained with data augmentation: {copies} of each training utterance had a random speed (0.9 to 1.1), "
-        f"equalisation and gain (±10 dB), and in addition {noise} noise at an SNR of 5 to 30 dB (with probability "
-        f"0.7), {rooms} reverberation (0.5) and a telephone band (0.25)"
-        + ("; one more copy was resampled to 8 kHz" if options.telephone else "")
+        f"trained with data augmentation: {copies} of each training utterance had a random speed ({SPEEDS[0]} to "
+        f"{SPEEDS[1]}), equalisation and gain (±{GAINS[1]} dB), and in addition {noise} noise at an SNR of {SNRS[0]} "
+        f"to {SNRS[1]} dB (with probability {P_NOISE}), {rooms} reverberation ({P_ROOM}) and a telephone band "
+        f"({P_TELEPHONE})" + ("; one more copy was resampled to 8 kHz" if options.telephone else "")
     )
 
 

@@ -1,4 +1,4 @@
-"""Which system is best, and whether the difference is real."""
+"""Which system is best, and whether the difference is significant."""
 
 import itertools
 from functools import partial

@@ -60,7 +60,7 @@ def _folds(corpus: Corpus, splits: dict[str, Split]) -> Table:
 
 
 def _plan_example(study: Study) -> Draft:
-    """It is the utterance of median length."""
+    """The example is the utterance of median length."""
     table = study.corpus.table
     row = int(np.argsort(table["seconds"].to_numpy(), kind="stable")[len(table) // 2])
     shard = next(shard for shard in study.shards if table.index[row] in shard.table.index)

@@ -132,7 +132,7 @@ def _comparisons(target: Target, *sides: Decisions) -> Iterator[tuple[str, Metri
 
 
 def _has_groups(study: Study) -> object:
-    """Asking for the columns refuses a bad name in `report.groups` before any work, and not just these two tables."""
+    """The columns are looked up first, so that a wrong name in `report.groups` always stops the run before any work."""
     return _columns(study) and compares_systems(study)
 
 

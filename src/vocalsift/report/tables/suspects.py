@@ -16,7 +16,7 @@ PREFERRED = ("encoder", "acoustic")
 
 
 def _plan(study: Study) -> Draft:
-    """Use the compared system whose probabilities deserve most trust. Its score plays no part in that.
+    """Use the compared system that is likely to be calibrated best. Its score plays no part in that choice.
 
     It should know the corpus, so it is tested on unseen speakers even where the protocol leaves whole corpora out.
     """

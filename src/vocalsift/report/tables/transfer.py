@@ -1,4 +1,4 @@
-"""Whether a system holds up away from its training data: on other corpora, and on degraded audio."""
+"""Cross-corpus results, and robustness to degraded audio."""
 
 from collections.abc import Iterator
 from contextlib import suppress

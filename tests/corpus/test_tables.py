@@ -4,6 +4,7 @@ import io
 import json
 import unicodedata
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -13,7 +14,7 @@ from support.listings import cells, complaints, listed, notes, put, skipped
 from vocalsift.base.errors import Refusal
 from vocalsift.base.spreadsheets import inert
 from vocalsift.corpus.table import COLUMNS
-from vocalsift.corpus.tables.cells import read_cells
+from vocalsift.corpus.tables.cells import read_sheet
 from vocalsift.corpus.tables.columns import RESERVED
 
 CLEAN = "file,label,speaker,start,end\nsub/a b.wav,angry,007,0.5,1.25\nsub/ü.wav,sad,NA,,\n"
@@ -261,7 +262,7 @@ def test_an_encoding_that_had_to_be_guessed_is_named():
 
 def test_cells_are_text_as_typed_with_their_rows_numbers():
     put(files={"f.csv": ",file,f0,jitter\n0,a.wav,0120.50,NA\n\n1,b.wav,,1e-3\n"})
-    table = read_cells("c/f.csv")
+    table = read_sheet(Path("c/f.csv")).sound_cells()
     assert table.loc[:, "file":].to_dict("split") == {
         "index": [2, 4],
         "columns": ["file", "f0", "jitter"],

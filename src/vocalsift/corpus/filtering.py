@@ -1,11 +1,10 @@
 """Leave out the rows that `corpus.exclude` and `corpus.where` do not want."""
 
 from vocalsift.base.errors import Refusal, counted
-from vocalsift.corpus.identities import normalised
 from vocalsift.corpus.listing import Listing
 from vocalsift.corpus.problems import examples
 from vocalsift.corpus.request import Request, excluded_by
-from vocalsift.corpus.vocabulary import SEXES, split_of, usual_label
+from vocalsift.corpus.vocabulary import SEXES, normalised, split_of, usual_label
 from vocalsift.settings.section import tidy_label
 
 # The ending of the notes that say which recordings were kept. The methods section repeats those.

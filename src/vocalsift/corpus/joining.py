@@ -6,7 +6,6 @@ import pandas as pd
 
 from vocalsift.base.columns import free_name
 from vocalsift.base.errors import Refusal, counted
-from vocalsift.corpus.identities import normalised
 from vocalsift.corpus.listing import PROBLEM, Listing
 from vocalsift.corpus.matching import matching_rows
 from vocalsift.corpus.problems import examples, refusal
@@ -16,6 +15,7 @@ from vocalsift.corpus.recordings import bare, name_of, printable, suffix_of
 from vocalsift.corpus.request import Request
 from vocalsift.corpus.tables.cells import WORKBOOKS, Sheet, read_sheet, text_table
 from vocalsift.corpus.tables.columns import SPELLINGS, Roles, final_names, find_column, role_of
+from vocalsift.corpus.vocabulary import normalised
 
 
 def add_pattern(listing: Listing, request: Request) -> None:
@@ -53,8 +53,7 @@ def add_tables(listing: Listing, request: Request) -> None:
 
 def _add_table(listing: Listing, sheet: Sheet) -> None:
     """Add the columns of `sheet`, matched on its files if it has any, and else on its speakers."""
-    sheet.require_sound()
-    sheet.cells = sheet.cells.drop_duplicates()
+    sheet.cells = sheet.sound_cells().drop_duplicates()
     if column := sheet.file_column():
         rows, cells = cuts(sheet)
         if problems := list(rows[PROBLEM].dropna()):

@@ -78,11 +78,8 @@ class Listing:
 
     @property
     def digest(self) -> str:
-        facts = vars(self) | {
-            "table": self.table.to_dict("list"),
-            "companion": self.companion and self.companion.digest,
-        }
-        return digest(repr(facts))
+        facts = vars(self) | {"table": list(self.table), "companion": self.companion and self.companion.digest}
+        return digest(repr(facts), [self[column].tolist() for column in self.table])
 
     @property
     def present(self) -> set[str]:
@@ -104,7 +101,7 @@ class Listing:
 
     def keeping(self, mask: Mask) -> Self:
         """Return a copy with only the rows of `mask`."""
-        listing = replace(self, **{name: copy(value) for name, value in vars(self).items() if name != "table"})
+        listing = replace(self, **{name: copy(value) for name, value in vars(self).items()})
         listing.keep(mask)
         return listing
 
@@ -184,11 +181,14 @@ def stacked(parts: Sequence[Listing]) -> Listing:
     return whole
 
 
-def title(file: str, start: float, end: float) -> str:
+def title(file: str, start: float, end: float, channel: object = None) -> str:
     """Return a row's file, and the part of it if it is not used whole. An `end` of NaN is that of the file."""
-    if np.isnan(end):
-        return f"{file} ({start:g} s to the end)" if start else file
-    return f"{file} ({start:g} s to {end:g} s)"
+    parts = [f"channel {channel}"] if channel else []
+    if not np.isnan(end):
+        parts.append(f"{start:g} s to {end:g} s")
+    elif start > 0:
+        parts.append(f"{start:g} s to the end")
+    return f"{file} ({', '.join(parts)})" if parts else file
 
 
 def titles(table: pd.DataFrame) -> list[str]:

@@ -5,11 +5,12 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
 from vocalsift.base.errors import Refusal, bulleted
-from vocalsift.corpus.identities import normalised, wording
 from vocalsift.corpus.listing import Listing, stacked
 from vocalsift.corpus.problems import Problem, examples
 from vocalsift.corpus.readers.namings import NAMINGS
+from vocalsift.corpus.spelling import wording
 from vocalsift.corpus.table import ANYONE
+from vocalsift.corpus.vocabulary import normalised
 
 PUBLISHED = frozenset({*NAMINGS, "iemocap", "msp-podcast", "meld"})
 

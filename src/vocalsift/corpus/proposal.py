@@ -18,13 +18,13 @@ class Proposal(NamedTuple):
     complete: bool = True  # false if the corpus is refused until the last doubt is settled
 
 
-def propose(path: str | Path, target: str = "label") -> Proposal:
+def propose(path: str) -> Proposal:
     """Return the settings that read the corpus at `path`, taking the likeliest choice where there is one."""
-    settings: dict[str, Any] = {"path": str(path)}
+    settings: dict[str, Any] = {"path": path}
     doubts: list[str] = []
     while True:
         source = Source(**settings)
-        request = Request(corpus_path(source), source, target)
+        request = Request(corpus_path(source), source, "label")
         try:
             return Proposal(Source(**settings | _recognised(list_corpus(request), request)), doubts)
         except Unsure as unsure:

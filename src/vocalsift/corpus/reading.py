@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from vocalsift.base.errors import Refusal
-from vocalsift.corpus import filtering, identities, joining, labelling, locating, pooling, speaking
+from vocalsift.corpus import filtering, joining, labelling, locating, pooling, speaking, spelling
 from vocalsift.corpus.formats import read_listing
 from vocalsift.corpus.listing import Listing
 from vocalsift.corpus.problems import Unsure
@@ -64,11 +64,11 @@ def list_corpus(request: Request) -> Listing:
     if roles := respelled(listing):
         listing.note(f"Columns: {', '.join(f'the {role} is {typed}' for role, typed in roles.items())}.")
     filtering.keep_where(listing, request)
-    identities.settle_spellings(listing)
+    spelling.settle_cells(listing)
     labelling.find_target(listing, request)
     labelling.drop_unlabelled(listing, request)
     labelling.settle_target(listing, request)
-    identities.drop_unknown_speakers(listing, request.chosen)
+    spelling.drop_unknown_speakers(listing, request.chosen)
     susas.part_domains(listing, request)
     return listing
 
@@ -85,8 +85,8 @@ def _finish(listing: Listing, request: Request, labels: list[str]) -> None:
         labelling.keep_labels(listing, labels)
     if request.among_several and (absent := sorted(set(labels) - listing.present)):
         listing.note(f"No recording is {' or '.join(absent)}.")
-    identities.check_speakers(listing)
-    identities.settle_texts(listing)
+    spelling.check_speakers(listing)
+    spelling.settle_texts(listing)
     speaking.choose_channels(listing, request)
     speaking.keep_turns(listing, request)
     if companion := listing.companion:

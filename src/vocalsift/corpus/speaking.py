@@ -12,7 +12,6 @@ import pandas as pd
 from vocalsift.audio.decoding.blocks import END_SLACK
 from vocalsift.audio.signals import SHORTEST_MS
 from vocalsift.base.errors import Refusal
-from vocalsift.corpus.identities import normalised
 from vocalsift.corpus.listing import Listing
 from vocalsift.corpus.matching import namesakes
 from vocalsift.corpus.problems import Problem, examples
@@ -23,7 +22,7 @@ from vocalsift.corpus.turns import choosing
 from vocalsift.corpus.turns.matching import SHORTEST_REST_SECONDS, MatchedTurns, match_turns
 from vocalsift.corpus.turns.roles import is_interviewer
 from vocalsift.corpus.turns.turn import Turn
-from vocalsift.corpus.vocabulary import channel_of
+from vocalsift.corpus.vocabulary import channel_of, normalised
 
 
 def number_channels(listing: Listing) -> None:

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Container, Iterable
 
+from vocalsift.settings.section import tidy_name
+
 
 def by_spelling(spellings: dict[str, str]) -> dict[str, str]:
     """Return each name under itself, and under each of its other spellings."""
@@ -56,6 +58,11 @@ _SIDES = by_spelling({"1": "l left a", "2": "r right b"})
 def usual_label(label: str) -> str:
     """Return `happy` for `joy`, and any label without a synonym as it is."""
     return SYNONYMS.get(label, label)
+
+
+def normalised(name: str) -> str:
+    """Return what `Ann` and `ann` share, or `03`, `3` and `3.0`."""
+    return re.sub(r"(?<![\d.,])0+(?=\d)|(?<=\d)[.,]0+$", "", tidy_name(name).casefold())
 
 
 def is_spreadsheet_error(text: str) -> bool:

@@ -9,11 +9,10 @@ import pandas as pd
 from vocalsift.audio.signals import naming
 from vocalsift.base.arrays import BoolArray
 from vocalsift.base.errors import Refusal, counted
-from vocalsift.corpus.identities import normalised
 from vocalsift.corpus.pooling import known_to_differ
 from vocalsift.corpus.problems import examples
 from vocalsift.corpus.table import Corpus
-from vocalsift.corpus.vocabulary import SYNONYMS
+from vocalsift.corpus.vocabulary import SYNONYMS, normalised
 from vocalsift.evaluation.datasets import adapted, enrolment_takes, plain_dataset
 from vocalsift.evaluation.experiment import Outcome
 from vocalsift.evaluation.predictions import Predictions

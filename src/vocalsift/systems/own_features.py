@@ -14,7 +14,7 @@ from vocalsift.base.files import digest, file_digest
 from vocalsift.corpus.matching import matching_rows
 from vocalsift.corpus.problems import examples
 from vocalsift.corpus.table import COLUMNS, Corpus
-from vocalsift.corpus.tables.cells import read_cells
+from vocalsift.corpus.tables.cells import read_sheet
 from vocalsift.corpus.tables.columns import key, role_of
 from vocalsift.corpus.vocabulary import is_missing
 from vocalsift.settings.part import Part
@@ -76,7 +76,7 @@ class OwnFeatures(Part):
         if isinstance(self.source, pd.DataFrame):
             cells = self.source.reset_index() if "file" in self.source.index.names else self.source
         else:
-            cells = read_cells(self.source)
+            cells = read_sheet(self.source).sound_cells()
         cells = cells.rename(columns=lambda column: str(column).strip().lower())
         if "file" not in cells:
             raise Refusal(f"{self.name} needs a column named file, but has {examples(list(cells))}.")

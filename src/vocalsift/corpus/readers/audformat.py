@@ -17,16 +17,13 @@ from vocalsift.corpus.locating import locate
 from vocalsift.corpus.problems import examples
 from vocalsift.corpus.readers.table import cuts
 from vocalsift.corpus.request import Request
-from vocalsift.corpus.tables.cells import read_cells, read_sheet, read_text, text_table
+from vocalsift.corpus.tables.cells import read_sheet, read_text, text_table
 from vocalsift.corpus.tables.columns import find_column, no_such_column
 from vocalsift.corpus.vocabulary import split_of
 
 # A column is known by its own name, or else by its scheme's.
-NAMES = {
-    "label": ("emotion", "emotion.0", "label", "style", "stress"),
-    "speaker": ("speaker",),
-    "text": ("transcription", "text", "sentence"),
-}
+LABELS = ("emotion", "emotion.0", "label", "style", "stress")
+NAMES = {"label": LABELS, "speaker": ("speaker",), "text": ("transcription", "text", "sentence")}
 NOT_SPEECH = "laryngo"
 INDEX = ["file", "start", "end"]
 PLACE = [*INDEX, ROW, PROBLEM]
@@ -60,17 +57,17 @@ def read(request: Request) -> Listing:
     path = request.path / "db.yaml" if request.is_folder else request.path
     declared, speakers = _header(path)
     speech = [table for table in declared if not table.name.startswith(NOT_SPEECH)]
-    wanted = request.chosen.get(request.target) or request.target
-    names = NAMES["label"] if wanted in NAMES["label"] else (wanted,)
-    if request.target != "label" and not any(table.column(names) for table in speech):  # it may describe speakers
-        wanted, names = "label", NAMES["label"]
-    holding, labelled = ([table for table in speech if table.column(own)] for own in (names, NAMES["label"]))
-    chosen = request.source.table
-    main = [table for table in declared if chosen in (table.name, table.family)] if chosen else _principal(holding)
-    if chosen and not main:
-        families = ", ".join(dict.fromkeys(table.family for table in declared))
-        raise Refusal(f"corpus.table: {path} has no table {chosen!r}, only {families}.")
-    if not main:
+    labelled = [table for table in speech if table.column(LABELS)]
+    wanted, holding, roles = request.chosen.get(request.target) or request.target, labelled, NAMES
+    if wanted not in LABELS:
+        holding, roles = [table for table in speech if table.column((wanted,))], NAMES | {wanted: (wanted,)}
+    if not holding and request.target != "label":  # the target may describe speakers
+        wanted, holding, roles = "label", labelled, NAMES
+    if chosen := request.source.table:
+        if not (main := [table for table in declared if chosen in (table.name, table.family)]):
+            families = dict.fromkeys(table.family for table in declared)
+            raise Refusal(f"corpus.table: {path} has no table {chosen!r}, only {', '.join(families)}.")
+    elif not (main := _principal(holding)):
         columns = dict.fromkeys(column for table in declared for column in table.schemes)
         raise no_such_column(f"{path}: target or corpus.columns.label", wanted, columns)
     variants = [table for table in holding if table not in main]
@@ -78,24 +75,21 @@ def read(request: Request) -> Listing:
     others = [table for table in speech if table not in unread]
     # Where the main tables have no split, their variants may.
     splitting = [] if any(table.split for table in main) else [table for table in variants if table.split]
-    rows, players = _named_apart(
-        [*main, *others, *splitting], NAMES | ({} if wanted in NAMES["label"] else {wanted: names})
-    )
+    rows, players = _named_apart(main + others + splitting, roles)
     more = [rows[table].drop(columns="split", errors="ignore") for table in others]
     more += [rows[table][[*PLACE, "split"]] for table in splitting]
     listing, cells = _merged([rows[table] for table in main], more, [*players.values(), "split"])
-    sources = [path, *(table.path for table in rows)]
+    listing.typed = {name: name for name in INDEX}
+    listing.sources = [str(path), *(str(table.path) for table in rows)]
     if players.get("speaker") in cells:
-        about = text_table(_speakers(speakers).reindex(cells[players["speaker"]])).set_axis(cells.index)
+        about = text_table(_speakers(speakers, listing).reindex(cells[players["speaker"]])).set_axis(cells.index)
         cells = cells.join(about.drop(columns=cells.columns, errors="ignore"))
-        sources += [speakers] if isinstance(speakers, Path) else []
     taken = list(filter(None, request.chosen.values()))
     given = {role: name for role, name in players.items() if not find_column(name, taken)}
-    listing.typed, listing.sources = {name: name for name in INDEX}, list(map(str, sources))
+    listing.add_cells(cells, given | request.chosen)
     if variants:
         ours, theirs = examples(table.name for table in main), examples(dict.fromkeys(t.family for t in variants))
         listing.note(f"The {wanted} is that of {ours}. corpus.table chooses another: {theirs}.")
-    listing.add_cells(cells, given | request.chosen)
     return locate(listing, request.audio or [path.parent])
 
 
@@ -139,8 +133,8 @@ def _named_apart(
     families: dict[str, str] = {}  # that each column first came from
     for table in tables:
         sheet, family = read_sheet(table.path), table.family
-        sheet.require_sound()
-        sheet.chosen = {name: name for name in INDEX} if "end" in sheet.cells else {"file": "file", "start": None}
+        is_segmented = "end" in sheet.sound_cells()
+        sheet.chosen = {name: name for name in INDEX} if is_segmented else {"file": "file", "start": None}
         places, cells = cuts(sheet)
         names = {name: name if families.setdefault(name, family) == family else f"{family}.{name}" for name in cells}
         for role, spellings in roles.items():
@@ -180,10 +174,11 @@ def _values_for(utterances: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     return values.first().where(values.nunique() == 1).dropna(axis="columns", how="all")
 
 
-def _speakers(labels: Any) -> pd.DataFrame:
+def _speakers(labels: Any, listing: Listing) -> pd.DataFrame:
     """Return what the scheme `speaker` says of each one, in the header or in a table of its own."""
     if isinstance(labels, Path):
-        cells = read_cells(labels)
+        listing.sources.append(str(labels))
+        cells = read_sheet(labels).sound_cells()
         level = "speaker" if "speaker" in cells else cells.columns[0]
         return cells.drop_duplicates(level).set_index(level)
     known = {name: own for name, own in labels.items() if isinstance(own, dict)} if isinstance(labels, dict) else {}

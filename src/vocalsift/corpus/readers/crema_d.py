@@ -7,7 +7,7 @@ import pandas as pd
 from vocalsift.base.errors import Refusal, counted
 from vocalsift.corpus.listing import Listing
 from vocalsift.corpus.problems import examples
-from vocalsift.corpus.readers.namings import NAMINGS, codes
+from vocalsift.corpus.readers.namings import codes
 from vocalsift.corpus.recordings import stem_of
 from vocalsift.corpus.request import Request
 from vocalsift.corpus.tables.cells import read_sheet
@@ -27,26 +27,19 @@ def add_votes(listing: Listing, request: Request) -> None:
     path = next(filter(Path.is_file, (request.folder / VOTES, request.folder.parent / VOTES)), None)
     if not path:
         return
-    winners = _winners(path)
-    cells, lacking = [], []
-    for file in listing["file"]:
-        vote, acted = winners.get(_key(stem_of(file))), NAMINGS["crema-d"].parse(f"/{file}") or {}
-        if vote is None:
-            lacking.append(file)
-            cells.append({"voice_vote": "", "recognised": ""})
-        else:
-            cells.append({"voice_vote": vote, "recognised": "yes" if vote == acted["label"] else "no"})
-    listing.add_cells(cells, request.chosen)
+    votes = listing["file"].map(stem_of).map(_key).map(_winners(path))
+    acted = listing[listing.typed["label"]]
+    recognised = (votes == acted).map({True: "yes", False: "no"}).where(votes.notna())
+    listing.add_cells({"voice_vote": votes, "recognised": recognised}, request.chosen)
     listing.sources.append(str(path))
-    if lacking:
+    if lacking := list(listing["file"][votes.isna()]):
         listing.note(f"{path.name} has no votes on {counted(len(lacking), 'voice')}: {examples(lacking)}.")
 
 
 def _winners(path: Path) -> dict[str, str]:
     """Return the emotion with the most votes, or "" for a tie, by the name of each recording."""
-    sheet = read_sheet(path)
-    sheet.require_sound("fileName", *EMOTIONS)
-    rows = sheet.cells[pd.to_numeric(sheet.cells.iloc[:, 0], errors="coerce").isin(VOICE_ALONE)]
+    cells = read_sheet(path).sound_cells("fileName", *EMOTIONS)
+    rows = cells[pd.to_numeric(cells.iloc[:, 0], errors="coerce").isin(VOICE_ALONE)]
     counts = rows[list(EMOTIONS)].apply(pd.to_numeric, errors="coerce")
     if rows.empty or counts.isna().any(axis=None):
         raise Refusal(

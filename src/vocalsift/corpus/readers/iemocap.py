@@ -6,7 +6,7 @@ from vocalsift.corpus.listing import ROW, Listing
 from vocalsift.corpus.problems import Problem
 from vocalsift.corpus.recordings import name_of, stem_of
 from vocalsift.corpus.request import Request
-from vocalsift.corpus.tables.cells import numbered_lines, read_text
+from vocalsift.corpus.tables.cells import read_lines
 from vocalsift.corpus.vocabulary import SEXES, SYNONYMS
 
 _EVALUATION = re.compile(r"(?:.*/)?dialog/EmoEvaluation/Ses\w+\.txt")
@@ -29,8 +29,8 @@ def read(request: Request) -> Listing:
     turns, rows, cells, problems = [], [], [], []
     for source in sources:
         latest: dict[str, str] = {}  # the cells of the turn that the listeners' answers belong to
-        for number, line in numbered_lines(read_text(request.folder / source)).items():
-            place = f"{name_of(source)}, line {number}"
+        for at, line in read_lines(request.folder / source).items():
+            place = f"{name_of(source)}, {at}"
             if answer := _ANSWER.match(line):
                 latest[answer["rater"]] = _LABELS.get(answer["label"].lower(), answer["label"])
             elif turn := _TURN.fullmatch(line):

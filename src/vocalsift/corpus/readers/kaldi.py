@@ -10,7 +10,7 @@ from vocalsift.corpus.locating import locate
 from vocalsift.corpus.problems import Problem
 from vocalsift.corpus.recordings import tidy_file
 from vocalsift.corpus.request import Request
-from vocalsift.corpus.tables.cells import numbered_lines, read_text
+from vocalsift.corpus.tables.cells import read_lines
 from vocalsift.corpus.tables.times import TimeColumn, Times
 
 _BOOKKEEPING = ("utt2dur", "utt2num_frames", "utt2num_samples", "utt2uniq", "spk2utt")
@@ -49,7 +49,7 @@ def read(request: Request) -> Listing:
         cells["channel"] = channels
     for file, lines in files.items():
         column = "speaker" if file == "utt2spk" else file.removeprefix("utt2").removeprefix("spk2")
-        keys = cells.get("speaker", [""] * len(rows)) if file.startswith("spk2") else list(rows)
+        keys = cells.get("speaker", [""] * len(rows)) if file.startswith("spk2") else rows
         cells.setdefault(column, [lines.get(key, Line()).rest for key in keys])
         if file.startswith("utt2") and column != "speaker":
             cause = "the utterance has no audio"
@@ -86,9 +86,9 @@ def _segment(line: Line, recordings: dict[str, Line]) -> dict[str, object]:
 def _lines(path: Path, problems: list[Problem]) -> dict[str, Line]:
     """Return the lines by their first word, adding to `problems` those that repeat one."""
     lines: dict[str, Line] = {}
-    for number, text in numbered_lines(read_text(path)).items():
+    for at, text in read_lines(path).items():
         name, *rest = text.split(None, 1)
-        place = f"{path.name}, line {number}"
+        place = f"{path.name}, {at}"
         if name in lines:
             problems.append(Problem("the name is listed twice", f"{place}: {name}"))
         lines[name] = Line(place, "".join(rest).strip())

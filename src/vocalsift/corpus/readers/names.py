@@ -11,7 +11,7 @@ from vocalsift.corpus.request import Request
 from vocalsift.corpus.tables.cells import text_table
 from vocalsift.corpus.vocabulary import EMOTIONS
 
-# A convention is worth a thought if it reads this share of the names. That is judged on an even sample, for speed.
+# A convention is considered if it reads this share of the names. That is judged on an even sample, for speed.
 FITTING_SHARE = 0.1
 SAMPLE = 500
 

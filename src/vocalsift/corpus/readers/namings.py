@@ -1,4 +1,4 @@
-"""The published corpora whose files' names tell all. A new one needs only an entry in `NAMINGS`."""
+"""The published corpora whose file names hold all their metadata. A new one needs only an entry in `NAMINGS`."""
 
 import re
 from collections.abc import Callable, Mapping

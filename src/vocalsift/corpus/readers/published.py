@@ -67,7 +67,7 @@ def _meld_split(path: Path, request: Request) -> Listing:
     cells = sheet.cells = sheet.cells.assign(split=split)
     if sheet.file_column():
         return locate(table.rows_of(sheet), request.audio or [path.parent, request.folder])
-    sheet.require_sound("Dialogue_ID", "Utterance_ID", "Emotion")
+    sheet.sound_cells("Dialogue_ID", "Utterance_ID", "Emotion")
     split_of_folder = cache(lambda folder: split_within((media.folder / folder).name))
     own = [file for file in media.all_recordings if split_of_folder(folder_of(file)) == split]
     clips = {stem_of(file): printable(file) for file in own}

@@ -106,7 +106,7 @@ def _located(sheets: list[Sheet], folders: list[Path]) -> Listing:
     listing = locate(stacked(list(map(rows_of, sheets))), folders)
     table = listing.table
     for sheet in sheets:
-        if any(notation := sheet.notation()):
+        if any(notation := sheet.times.notation(sheet.cells)):
             is_own = table[ROW].str.startswith(f"{sheet.name}, row ")
             last_rows = table[is_own].dropna(subset="end").sort_values("end").drop_duplicates("path", keep="last")
             sample = last_rows[:: len(last_rows) // MOST_OPENED + 1]

@@ -17,16 +17,15 @@ from vocalsift.corpus.problems import Choice, Problem, Unsure, refusal
 from vocalsift.corpus.recordings import is_recording, printable
 from vocalsift.corpus.tables.columns import Roles, column_for, find_column, key, no_such_column, role_of
 from vocalsift.corpus.tables.times import Times, find_times, meaning_of
-from vocalsift.corpus.tables.units import Notation
 from vocalsift.settings.section import tidy_name
 
 if TYPE_CHECKING:
     import pandas as pd
     from python_calamine import CalamineWorkbook
 
-WORKBOOKS = frozenset({".xlsx", ".xlsm", ".xls", ".ods"})
-JSON_LINES = frozenset({".jsonl", ".ndjson", ".json"})
-TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".parquet", *WORKBOOKS, *JSON_LINES})
+WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
+JSON_LINES = {".jsonl", ".ndjson", ".json"}
+TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".parquet", *WORKBOOKS, *JSON_LINES}
 LARGEST_TABLE = 256 << 20
 DELIMITERS = ",;\t|"
 TITLE_ROWS = 20
@@ -34,6 +33,8 @@ MOST_EMPTY_CELLS = 5_000_000
 _OPEN_QUOTE = "a quotation mark is left open, and swallows the rows below"
 _XLSX_FILLED_CELL = re.compile(rb'[<:]c r="([A-Z]{1,3})([0-9]{1,7})"[^>/]*>\s*<[^/]')
 _ODS_ELEMENT = re.compile(rb"<table:(?:covered-)?table(-row|-cell)?( [^>]*)?/?>")
+
+Grid = list[list[str]]  # rows of cells
 
 
 class Sheet:
@@ -44,7 +45,7 @@ class Sheet:
     def __init__(self, path: Path, chosen: Roles, expected: Iterable[str]) -> None:
         self.path, self.name, self.chosen = path, printable(path.name), chosen
         self.expected = {key(name) for name in (*chosen.values(), *expected) if name}  # in its header
-        self.decimal_comma = False  # true unless commas part the cells or a program wrote them
+        self.decimal_comma = False  # whether 1,250 is certainly a decimal: in a workbook, or if commas part no cells
         self.problems: dict[int, Problem] = {}  # of the rows that cannot be trusted
         self.notes: list[str] = []
 
@@ -63,31 +64,20 @@ class Sheet:
     def times(self) -> Times:
         return find_times(self.cells.columns, self.chosen, self.decimal_comma)
 
-    def notation(self) -> Notation:
-        columns = self.times.values()
-        texts = (text for column in columns for text in self.cells[column.name])
-        return Notation.of(texts, states_unit=not columns or any(column.stated_units for column in columns))
-
     def fault(self, row: int, cause: str, remedy: str = "") -> None:
         self.problems[row] = Problem(cause, f"{self.name}, row {row}", remedy)
 
-    def require_sound(self, *columns: str) -> None:
-        """Stop if any row cannot be trusted, or if one of `columns` is absent."""
+    def sound_cells(self, *columns: str) -> "pd.DataFrame":
+        """Return the cells, or stop if any row cannot be trusted or if one of `columns` is absent."""
         if self.problems:
             raise refusal(f"{self.path} cannot be used:", self.problems.values())
         if absent := set(columns).difference(self.cells):
             raise no_such_column(self.name, min(absent), self.cells.columns)
+        return self.cells
 
 
 def is_table(path: Path) -> bool:
     return path.suffix.lower() in TABLE_SUFFIXES
-
-
-def read_cells(path: Path) -> "pd.DataFrame":
-    """Return a table as text, with "" for an empty cell. The index holds the rows' numbers."""
-    table = read_sheet(Path(path))
-    table.require_sound()
-    return table.cells
 
 
 def text_table(rows: Any, columns: Any = None, index: Any = None) -> "pd.DataFrame":
@@ -128,9 +118,9 @@ def read_sheet(
     return sheet
 
 
-def numbered_lines(text: str) -> dict[int, str]:
-    """Return the lines that are not blank, by their numbers."""
-    return {number: line for number, line in enumerate(text.split("\n"), 1) if line.strip()}
+def read_lines(path: Path) -> dict[str, str]:
+    """Return the lines that are not blank, under places such as `line 3`."""
+    return {f"line {number}": line for number, line in enumerate(read_text(path).split("\n"), 1) if line.strip()}
 
 
 def read_text(path: Path) -> str:
@@ -160,7 +150,7 @@ def _bytes(path: Path) -> bytes:
 
 
 def _read_delimited(sheet: Sheet, text: str, preview: bool) -> None:
-    def records_in(lines: Iterable[str], delimiter: str) -> list[list[str]]:
+    def records_in(lines: Iterable[str], delimiter: str) -> Grid:
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         try:
             return list(reader)
@@ -202,7 +192,7 @@ class _Header(NamedTuple):
     earliness: int = 0  # minus its index
 
 
-def _find_header(sheet: Sheet, grid: list[list[str]]) -> _Header:
+def _find_header(sheet: Sheet, grid: Grid) -> _Header:
     best = _Header()
     for index, cells in enumerate(grid[:TITLE_ROWS]):
         names = list(filter(None, map(str.strip, cells)))
@@ -216,7 +206,7 @@ def _find_header(sheet: Sheet, grid: list[list[str]]) -> _Header:
     return best
 
 
-def _read_grid(sheet: Sheet, grid: list[list[str]]) -> None:
+def _read_grid(sheet: Sheet, grid: Grid) -> None:
     found = _find_header(sheet, grid)
     if not found.filled:
         raise Refusal(
@@ -311,7 +301,7 @@ def _filled_in_ods(xml: bytes) -> Iterator[tuple[int, int]]:
             row, column = row + count if kind else 0, 0
 
 
-def _grid(book: "CalamineWorkbook", name: str, merges: bool) -> list[list[str]]:
+def _grid(book: "CalamineWorkbook", name: str, merges: bool) -> Grid:
     """Return a sheet's cells. One that is merged over several rows holds for each of them."""
     sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
     grid = [list(map(_as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
@@ -321,7 +311,7 @@ def _grid(book: "CalamineWorkbook", name: str, merges: bool) -> list[list[str]]:
     return grid
 
 
-def _names_files(grid: list[list[str]]) -> bool:
+def _names_files(grid: Grid) -> bool:
     return any(role_of(cell) == "file" or is_recording(cell) for row in grid[:TITLE_ROWS] for cell in row)
 
 
@@ -334,8 +324,9 @@ def _json(path: Path, text: str) -> "pd.DataFrame":
         if text.lstrip().startswith("["):
             records = dict(enumerate(as_typed.decode(text), 1))
         else:
-            for number, line in numbered_lines(text).items():
-                records[number] = as_typed.decode(line)
+            for number, line in enumerate(text.split("\n"), 1):
+                if line.strip():
+                    records[number] = as_typed.decode(line)
     except (json.JSONDecodeError, RecursionError) as error:
         raise Refusal(f"{path}, row {number} is not JSON ({error}). Each line should hold one object.") from None
     for number, record in records.items():

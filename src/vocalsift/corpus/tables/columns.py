@@ -97,8 +97,8 @@ def column_for(role: str, cells: "DataFrame", chosen: Roles) -> str | None:
 
 def _candidates(role: str, cells: "DataFrame", taken: set[str]) -> list[str]:
     free = [column for column in cells if key(column) not in taken]
-    exact = [column for column in free if key(column) == role and role in SPELLINGS]
     spelled = [column for column in free if role_of(column) == role]
+    exact = [column for column in spelled if key(column) == role]
     if role == "channel":  # it may also say telephone or studio
         return [column for column in spelled if any(map(channel_of, set(cells[column])))]
     if role == "split":  # a `set` may be a set of anything

@@ -2,11 +2,16 @@
 
 import re
 from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING
 
 from vocalsift.base.errors import Refusal
 from vocalsift.corpus.problems import Choice, Problem, Unsure
 from vocalsift.corpus.tables.columns import TIME_ROLES, Roles, find_column
+from vocalsift.corpus.tables.units import Notation
 from vocalsift.corpus.vocabulary import by_spelling, is_missing
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 _MEANINGS = by_spelling(
     {
@@ -22,6 +27,8 @@ _COUNTS = {"sample", "samples", "frame", "frames", "index", "idx"}
 _FILLERS = {"time", "timestamp", "t", "in", "at", "seg", "segment", "utt", "utterance", "turn", "hh", "mm", "ss"}
 _TIME = re.compile(r"(?:(\d+) days? )?(?:(?:(\d+):)?(\d+):)?(\d*[.,]?\d+(?:e[-+]?\d\d?)?|\d+\.) ?(s?)", re.ASCII)
 _PLAIN = re.compile(r"\d{1,9}(\.\d+)?", re.ASCII)  # most times, which are read more quickly
+_TYPED_NUMBER = re.compile(r"\d*([.,]\d{1,2})?")
+_WHOLE_MINUTES = re.compile(r"(\d+:\d\d:00|\d*)([.,]0+)?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
@@ -59,6 +66,16 @@ class TimeColumn:
 
 class Times(dict[str, TimeColumn]):
     """The columns that cut a recording, by their role. Without any, it is used whole."""
+
+    def notation(self, cells: "DataFrame") -> Notation:
+        """Return which readings other than seconds these columns of the table `cells` allow."""
+        texts = {cell.strip() for column in self.values() for cell in cells[column.name] if any(map(str.isdigit, cell))}
+        if any(":" in text for text in texts):
+            return Notation(hours_for_minutes=all(map(_WHOLE_MINUTES.fullmatch, texts)))
+        states_unit = any(column.stated_units for column in self.values()) or any(text.endswith("s") for text in texts)
+        if states_unit or not self:
+            return Notation()
+        return Notation(milliseconds=True, minutes=all(map(_TYPED_NUMBER.fullmatch, texts)))
 
     def stretch(
         self, cells: Mapping[str, str], place: str, *, lenient: bool = False

@@ -1,7 +1,6 @@
 """The unit of a table's times, checked against the lengths of its recordings."""
 
 import math
-import re
 from collections.abc import Iterable
 from statistics import median_low
 from typing import NamedTuple
@@ -14,8 +13,6 @@ LEAST_REACH = 0.1
 OVERRUN_SECONDS = 30
 # Minutes that were read off a player or a stopwatch may pass the end of the recording by this factor.
 ROUNDED_UP = 1.1
-_TYPED_NUMBER = re.compile(r"\d*([.,]\d{1,2})?")
-_WHOLE_MINUTES = re.compile(r"(\d+:\d\d:00|\d*)([.,]0+)?")
 
 
 class Notation(NamedTuple):
@@ -24,15 +21,6 @@ class Notation(NamedTuple):
     milliseconds: bool = False  # numbers without a unit
     minutes: bool = False  # the same, short enough to have been typed: 1.30 for 1:30, or 1.5
     hours_for_minutes: bool = False  # a spreadsheet stores 0:18 as 0:18:00
-
-    @classmethod
-    def of(cls, cells: Iterable[str], states_unit: bool) -> "Notation":
-        texts = {cell.strip() for cell in cells if any(map(str.isdigit, cell))}
-        if any(":" in text for text in texts):
-            return cls(hours_for_minutes=all(map(_WHOLE_MINUTES.fullmatch, texts)))
-        if states_unit or any(text.endswith("s") for text in texts):
-            return cls()
-        return cls(milliseconds=True, minutes=all(map(_TYPED_NUMBER.fullmatch, texts)))
 
 
 def checked_unit(table: str, notation: Notation, reaches: Iterable[tuple[float, float]]) -> tuple[int, list[str]]:

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 
 from vocalsift.base.errors import Refusal, counted
-from vocalsift.corpus.identities import normalised
 from vocalsift.corpus.matching import namesakes
 from vocalsift.corpus.problems import Choice, Unsure, examples
 from vocalsift.corpus.recordings import bare
 from vocalsift.corpus.turns.roles import is_anonymous, is_interviewer, is_participant
 from vocalsift.corpus.turns.turn import Turn
+from vocalsift.corpus.vocabulary import normalised
 
 
 def with_speakers(turns: list[Turn], known: Collection[str]) -> list[Turn]:

@@ -1,7 +1,9 @@
 """ELAN's annotation files."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from graphlib import TopologicalSorter
+from itertools import pairwise
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, ParseError, parse
@@ -11,6 +13,8 @@ import numpy as np
 from vocalsift.base.errors import Refusal
 from vocalsift.corpus.turns.turn import Interval, Tier
 
+Spans = dict[str, tuple[float, float]]  # the start and end of each annotation, by its id
+
 
 def read_eaf(path: Path, recording: Path) -> list[Tier]:
     """Return the tiers, with their times as in `recording`. Licences, vocabularies and the like are not looked at."""
@@ -18,15 +22,18 @@ def read_eaf(path: Path, recording: Path) -> list[Tier]:
         document = parse(path).getroot()
         if document.tag != "ANNOTATION_DOCUMENT":
             raise ParseError(f"it starts with <{document.tag}>")
-        marks = _marks(document, _offset(document, recording))
-        return [_tier(tier, marks) for tier in document.findall("TIER")]
+        spans = _spans(document, _offset(document, recording))
+        return [_tier(tier, spans) for tier in document.findall("TIER")]
     except (ParseError, OSError, LookupError, ValueError) as error:
         raise Refusal(f"{path} is not an ELAN file that can be read ({error}). Save it again in ELAN.") from None
 
 
-def _tier(tier: Element, marks: dict[str, Interval]) -> Tier:
+def _tier(tier: Element, spans: Spans) -> Tier:
     """Somebody drew each region of a top tier, named or not. In a dependent tier, ELAN makes the empty ones."""
-    own = [marks[annotation.attrib["ANNOTATION_ID"]] for annotation in tier.findall("ANNOTATION/*")]
+    own = [
+        Interval(*spans[annotation.attrib["ANNOTATION_ID"]], annotation.findtext("ANNOTATION_VALUE", ""))
+        for annotation in tier.findall("ANNOTATION/*")
+    ]
     drawn = [mark for mark in own if mark.text.strip() or not tier.get("PARENT_REF")]
     return Tier.of(tier.attrib["TIER_ID"], drawn, tier.get("PARTICIPANT", ""))
 
@@ -43,8 +50,8 @@ def _offset(document: Element, recording: Path) -> int:
     return int(max(media, key=likeness).get("TIME_ORIGIN") or 0) if media else 0
 
 
-def _marks(document: Element, offset: int) -> dict[str, Interval]:
-    """Return every annotation by its id. Those that were never placed in time share their parent's evenly."""
+def _spans(document: Element, offset: int) -> Spans:
+    """Annotations that were never placed in time share their parent's span evenly."""
     slots = {
         slot.attrib["TIME_SLOT_ID"]: (offset + int(ms)) / 1000
         for slot in document.findall("TIME_ORDER/TIME_SLOT")
@@ -52,31 +59,27 @@ def _marks(document: Element, offset: int) -> dict[str, Interval]:
     }
     tiers = {tier.get("TIER_ID"): tier for tier in document.findall("TIER")}
     parents = {name: {tier.get("PARENT_REF")} - {None} for name, tier in tiers.items()}
-    marks: dict[str, Interval] = {}
-
-    def mark(annotation: Element, start: float, end: float) -> None:
-        marks[annotation.attrib["ANNOTATION_ID"]] = Interval(start, end, annotation.findtext("ANNOTATION_VALUE", ""))
-
+    spans: Spans = {}
     for name in TopologicalSorter(parents).static_order():
-        aligned = tiers[name].findall("ANNOTATION/ALIGNABLE_ANNOTATION")
-        edges = [(each.attrib["TIME_SLOT_REF1"], each.attrib["TIME_SLOT_REF2"]) for each in aligned]
-        _place(edges, slots)
-        for annotation, (start, end) in zip(aligned, edges, strict=True):
-            mark(annotation, slots[start], slots[end])
+        edges = {
+            each.attrib["ANNOTATION_ID"]: (each.attrib["TIME_SLOT_REF1"], each.attrib["TIME_SLOT_REF2"])
+            for each in tiers[name].findall("ANNOTATION/ALIGNABLE_ANNOTATION")
+        }
+        _place(edges.values(), slots)
+        spans |= {annotation: (slots[start], slots[end]) for annotation, (start, end) in edges.items()}
         children = defaultdict(list)
-        for annotation in tiers[name].findall("ANNOTATION/REF_ANNOTATION"):
-            children[annotation.attrib["ANNOTATION_REF"]].append(annotation)
+        for each in tiers[name].findall("ANNOTATION/REF_ANNOTATION"):
+            children[each.attrib["ANNOTATION_REF"]].append(each.attrib["ANNOTATION_ID"])
         for parent, siblings in children.items():
-            bounds = np.linspace(marks[parent].start, marks[parent].end, len(siblings) + 1).round(3).tolist()
-            for index, annotation in enumerate(siblings):
-                mark(annotation, bounds[index], bounds[index + 1])
-    return marks
+            bounds = np.linspace(*spans[parent], len(siblings) + 1).round(3).tolist()
+            spans.update(zip(siblings, pairwise(bounds), strict=True))
+    return spans
 
 
-def _place(annotations: list[tuple[str, str]], slots: dict[str, float]) -> None:
+def _place(annotations: Iterable[tuple[str, str]], slots: dict[str, float]) -> None:
     """Add to `slots` those at which successive `annotations` start or end and that have no time yet."""
     bounds = [(index + side, slot) for index, pair in enumerate(annotations) for side, slot in enumerate(pair)]
     placed = np.array([(position, slots[slot]) for position, slot in bounds if slot in slots] or [(0, 0)])
     for position, slot in bounds:
         if slot not in slots:
-            slots[slot] = round(float(np.interp(position, placed[:, 0], placed[:, 1])), 3)
+            slots[slot] = round(float(np.interp(position, *placed.T)), 3)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median_low
 
@@ -23,36 +22,35 @@ ROUNDING_SECONDS = 0.01
 Recording = str | Path
 
 
-@dataclass
 class MatchedTurns:
     """A recording is missing from `turns` if no file has its turns, or if several have."""
 
-    turns: dict[Recording, list[Turn]] = field(default_factory=dict)  # in seconds, within it, in the order of time
-    lengths: dict[Recording, float] = field(default_factory=dict)  # of the same recordings; infinite if not known
-    contested: set[Recording] = field(default_factory=set)  # those that several files or names fit
-    notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    def __init__(self) -> None:
+        self.turns: dict[Recording, list[Turn]] = {}  # in seconds, within the recording, in the order of time
+        self.lengths: dict[Recording, float] = {}  # of the same recordings; infinite if not known
+        self.contested: set[Recording] = set()  # those that several files or names fit
+        self.notes: list[str] = []
+        self.warnings: list[str] = []
 
 
 def match_turns(files: Sequence[Recording], recordings: Iterable[Recording], tier: str | None = None) -> MatchedTurns:
     """Turns belong to the recording that their file is named after, to the only one, or to the one that they name."""
-    by_path = defaultdict(list)
-    for recording in dict.fromkeys(recordings):
-        by_path[str(Path(recording).absolute())].append(recording)
-    stems = [str(Path(file).absolute().with_suffix("")) for file in files]
-    named_after = namesakes(stems, by_path, loose=True)
-    only = list(by_path) if len(files) == len(by_path) == 1 else []
-    matched, found = MatchedTurns(), []
-    # Each set of turns with the position of its file, under a path by which it is compared with the recordings.
-    by_name: dict[str, list[tuple[int, list[Turn]]]] = defaultdict(list)
-    for number, (file, stem) in enumerate(zip(map(Path, files), stems, strict=True)):
+    paths = {recording: str(Path(recording).absolute()) for recording in recordings}
+    candidates = list(dict.fromkeys(paths.values()))
+    stems = {Path(file): str(Path(file).absolute().with_suffix("")) for file in files}
+    named_after = namesakes(stems.values(), candidates, loose=True)
+    only = candidates if len(files) == len(candidates) == 1 else []
+    matched, found = MatchedTurns(), {}
+    # Each set of turns with the file that holds it, under a path by which it is compared with the recordings.
+    by_name = defaultdict(list)
+    for file, stem in stems.items():
         own = named_after[stem] or only
-        found.append(read_turn_file(file, tier, Path(own[0]) if own else None))
+        found[file] = read_turn_file(file, tier, Path(own[0]) if own else None)
         groups = defaultdict(list)
-        for turn in found[-1].turns:
+        for turn in found[file].turns:
             groups[turn.file].append(turn)
         if own and len(groups) < 2:
-            by_name[stem if named_after[stem] else own[0]].append((number, found[-1].turns))
+            by_name[stem if named_after[stem] else own[0]].append((file, found[file].turns))
             matched.warnings += _misnamed(file, filter(None, groups), own[0])
         elif groups.keys() == {""} and len(files) == 1:
             raise Refusal(
@@ -61,26 +59,23 @@ def match_turns(files: Sequence[Recording], recordings: Iterable[Recording], tie
             )
         else:
             for name, turns in groups.items():
-                by_name[f"{file.absolute().parent}/{name}"].append((number, turns))
-    if not any(file.turns for file in found):
-        notes = (note for file in found for note in file.notes)
+                by_name[f"{file.absolute().parent}/{name}"].append((file, turns))
+    if not any(file.turns for file in found.values()):
+        notes = (note for file in found.values() for note in file.notes)
         raise Refusal(" ".join([f"{examples(printable(str(file)) for file in files)} holds no turns.", *notes]))
 
-    shares: list[dict[Recording, list[Turn]]] = [{} for _ in found]
-    closest = namesakes(by_name, by_path, loose=True)
-    for path, names in namesakes(by_path, by_name, loose=True).items():
-        if not any(path in closest[name] for name in names):
+    shares: dict[Path, dict[Recording, list[Turn]]] = defaultdict(dict)
+    names_of, closest = namesakes(candidates, by_name, loose=True), namesakes(by_name, candidates, loose=True)
+    for recording, path in paths.items():
+        if not any(path in closest[name] for name in names_of[path]):
             continue  # they are those of a namesake in another folder
-        fitting = [share for name in names for share in by_name[name]]
-        if len(fitting) > 1:
-            matched.contested.update(by_path[path])
+        (file, turns), *rivals = (share for name in names_of[path] for share in by_name[name])
+        if rivals:
+            matched.contested.add(recording)
         else:
-            number, turns = fitting[0]
-            for recording in by_path[path]:
-                shares[number][recording] = turns
-                matched.lengths[recording] = seconds_of(path)
-    for turn_file, share in zip(found, shares, strict=True):
-        _add(matched, turn_file, share)
+            shares[file][recording], matched.lengths[recording] = turns, seconds_of(path)
+    for file in found:
+        _add(matched, found[file], shares[file])
     return matched
 
 
@@ -98,7 +93,9 @@ def _add(matched: MatchedTurns, file: TurnFile, share: dict[Recording, list[Turn
     name = printable(file.path.name)
     reaches = [(max(turn.end for turn in own), matched.lengths[at]) for at, own in share.items() if own]
     per_second, notes = checked_unit(name, file.notation, reaches)
-    matched.notes += [*file.notes, *notes, *([] if file.turns else [f"{name} holds no turns."])]
+    matched.notes += file.notes + notes
+    if not file.turns:
+        matched.notes.append(f"{name} holds no turns.")
     for recording, own in share.items():
         turns = [turn._replace(start=turn.start / per_second, end=turn.end / per_second) for turn in own]
         length = matched.lengths[recording]

@@ -4,7 +4,7 @@ Praat reads only the numbers and the quoted strings of such a file, and so does 
 """
 
 import re
-from collections import deque
+from collections import defaultdict, deque
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,22 +16,19 @@ _TOKEN = re.compile(r'(?P<string>"[^"]*(?:""[^"]*)*")|!.*|(?<![^\s=])(?P<number>
 _REMEDY = "In Praat, save it with 'Save as text file'."
 
 
-class _Tokens:
-    """Taking one of the wrong kind raises a ValueError, and taking one too many an IndexError."""
-
-    def __init__(self, text: str) -> None:
-        self.left = deque(match[0] for match in _TOKEN.finditer(text) if match.lastgroup)
+class _Tokens(deque[str]):
+    """Those that are left. Taking one of the wrong kind raises a ValueError, and one too many an IndexError."""
 
     def at_number(self) -> bool:
-        return bool(self.left) and not self.left[0].startswith('"')
+        return bool(self) and not self[0].startswith('"')
 
     def number(self) -> float:
-        return float(self.left.popleft())
+        return float(self.popleft())
 
     def string(self) -> str:
         if self.at_number():
             raise ValueError("a number stands in the place of a string")
-        return self.left.popleft()[1:-1].replace('""', '"')
+        return self.popleft()[1:-1].replace('""', '"')
 
     def skip_domain(self) -> None:
         self.number()
@@ -47,7 +44,7 @@ def read_textgrid(path: Path) -> list[Tier]:
     with suppress(OSError), path.open("rb") as file:  # `read_text` explains the error
         if file.read(12) == b"ooBinaryFile":
             raise Refusal(f"{path} is a binary TextGrid, and only those of text are read. {_REMEDY}")
-    tokens = _Tokens(read_text(path))
+    tokens = _Tokens(match[0] for match in _TOKEN.finditer(read_text(path)) if match.lastgroup)
     try:
         return _by_time(tokens) if "chronological" in tokens.string() else _by_tier(tokens)
     except (ValueError, LookupError):
@@ -62,9 +59,9 @@ def _tier(name: str, marks: list[Interval]) -> Tier:
 def _by_tier(tokens: _Tokens) -> list[Tier]:
     tokens.string()
     tokens.skip_domain()
-    n_tiers = tokens.number() if tokens.left else 0
+    n_tiers = tokens.number() if tokens else 0
     tiers: list[Tier] = []
-    while tokens.left or len(tiers) < n_tiers:
+    while tokens or len(tiers) < n_tiers:
         kind, name = tokens.string(), tokens.string()
         tokens.skip_domain()
         n_marks = tokens.number()
@@ -81,8 +78,8 @@ def _by_time(tokens: _Tokens) -> list[Tier]:
     for number in range(1, int(tokens.number()) + 1):
         kinds[number], names[number] = tokens.string(), tokens.string()
         tokens.skip_domain()
-    marks: dict[int, list[Interval]] = {number: [] for number in names}
-    while tokens.left:
+    marks = defaultdict(list)
+    while tokens:
         number = int(tokens.number())
         marks[number].append(tokens.mark(kinds[number]))
-    return [_tier(name, marks[number]) for number, name in names.items()]
+    return [_tier(names[number], marks[number]) for number in names]

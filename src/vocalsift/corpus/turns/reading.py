@@ -48,16 +48,16 @@ def _from_transcript(path: Path) -> TurnFile | None:
 
 def _from_table(path: Path, name: str | None) -> TurnFile:
     sheet = read_sheet(path, name)
-    sheet.require_sound()
+    cells = sheet.sound_cells()
     if "start" not in sheet.times:
-        raise Refusal(f"{path} needs the columns start and end, in seconds. It has: {', '.join(sheet.cells)}.")
+        raise Refusal(f"{path} needs the columns start and end, in seconds. It has: {', '.join(cells)}.")
     speaker, text, file = sheet.column("speaker"), sheet.column("label") or sheet.column("text"), sheet.column("file")
-    channel = find_column("channel", sheet.cells)
+    channel = find_column("channel", cells)
     times = [column.name for column in sheet.times.values()]
-    others = [column for column in sheet.cells if column not in (*times, file, channel)]
+    others = [column for column in cells if column not in (*times, file, channel)]
     turns: Placed = {}
     problems = []
-    for number, row in sheet.cells.to_dict("index").items():
+    for number, row in cells.to_dict("index").items():
         place = f"row {number}"
         start, end, problem = sheet.times.stretch(row, place, lenient=True)
         channel_typed = row.get(channel, "").strip()
@@ -78,7 +78,7 @@ def _from_table(path: Path, name: str | None) -> TurnFile:
             )
     if problems:
         raise refusal(f"{path} cannot be used:", problems)
-    return _usable(path, turns, sheet.notes, sheet.notation())
+    return _usable(path, turns, sheet.notes, sheet.times.notation(cells))
 
 
 def _usable(path: Path, turns: Placed, notes: list[str], notation: Notation) -> TurnFile:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vocalsift.base.errors import Refusal
 from vocalsift.base.spreadsheets import NUMBER
-from vocalsift.corpus.tables.cells import numbered_lines, read_text
+from vocalsift.corpus.tables.cells import read_lines, read_text
 from vocalsift.corpus.turns.elan import read_eaf
 from vocalsift.corpus.turns.praat import read_textgrid
 from vocalsift.corpus.turns.turn import Interval, Tier
@@ -44,11 +44,11 @@ def matching_tiers(source: str, tiers: list[Tier], pattern: str) -> list[Tier]:
 
 def _read_audacity(path: Path) -> Tier:
     marks = []
-    for number, line in numbered_lines(read_text(path)).items():
+    for place, line in read_lines(path).items():
         if line.startswith("\\"):  # a range of frequencies
             continue
         if match := _AUDACITY_LINE.fullmatch(line):
             marks.append(Interval(float(match[1].replace(",", ".")), float(match[2].replace(",", ".")), match[3] or ""))
         if not match or marks[-1].end < marks[-1].start:
-            raise Refusal(f"{path}, line {number} should hold a start, a later end and a label, separated by tabs.")
+            raise Refusal(f"{path}, {place} should hold a start, a later end and a label, separated by tabs.")
     return Tier.of("label", marks)

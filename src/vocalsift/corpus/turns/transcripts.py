@@ -11,7 +11,7 @@ from pathlib import Path
 
 from vocalsift.base.errors import Refusal
 from vocalsift.base.spreadsheets import NUMBER
-from vocalsift.corpus.tables.cells import numbered_lines, read_text
+from vocalsift.corpus.tables.cells import read_lines, read_text
 from vocalsift.corpus.tables.times import meaning_of
 from vocalsift.corpus.turns.turn import Turn
 from vocalsift.corpus.vocabulary import channel_of
@@ -37,7 +37,7 @@ _TSV_LINE = re.compile(r"(\d+)\t(\d+)(?:\t(.*))?")
 
 
 def _rttm(path: Path) -> Placed:
-    lines = {f"line {number}": tidy_name(line) for number, line in numbered_lines(read_text(path)).items()}
+    lines = {place: tidy_name(line) for place, line in read_lines(path).items()}
     matches = {at: _RTTM_LINE.fullmatch(line) for at, line in lines.items() if line.upper().startswith("SPEAKER")}
     fields = {place: match for place, match in matches.items() if match}
     channels = _channel_numbers({match["channel"] for match in fields.values()})
@@ -54,14 +54,14 @@ def _channel_numbers(names: set[str]) -> dict[str, int]:
     """Channels are named A and B, or counted from 1 or 0. Diarisers write 1 or 0 throughout, whatever the audio."""
     if names in ({"0"}, {"1"}):
         return {}
-    shift = 1 if "0" in names else 0
+    shift = int("0" in names)
     return {name: int(number) + shift for name in names if (number := channel_of(name))}
 
 
 def _subtitles(path: Path) -> Placed:
     lines = read_text(path).split("\n")
-    cues = {index: _CUE_TIMES.fullmatch(line) for index, line in enumerate(lines) if "-->" in line}
-    clocks = {index: (match.groups("")[:4], match.groups("")[4:]) for index, match in cues.items() if match}
+    cues = {number: _CUE_TIMES.fullmatch(line) for number, line in enumerate(lines, 1) if "-->" in line}
+    clocks = {number: (match.groups("")[:4], match.groups("")[4:]) for number, match in cues.items() if match}
     counts_ms = _count_milliseconds([clock for pair in clocks.values() for clock in pair])
 
     def seconds(clock: tuple[str, ...]) -> float:
@@ -69,9 +69,9 @@ def _subtitles(path: Path) -> Placed:
         decimals = fraction.zfill(3) if counts_ms else fraction
         return round(3600 * float(hours or 0) + 60 * float(minutes) + float(f"{whole}.{decimals}"), 9)
 
-    turns: Placed = {f"line {index + 1}": None for index in cues}
-    for index, (start, end) in clocks.items():
-        turns[f"line {index + 1}"] = _spoken(seconds(start), seconds(end), " ".join(_cue_lines(lines, index + 1)))
+    turns: Placed = {f"line {number}": None for number in cues}
+    for number, (start, end) in clocks.items():
+        turns[f"line {number}"] = _spoken(seconds(start), seconds(end), " ".join(_cue_lines(lines, number)))
     return _named(turns)
 
 

@@ -9,12 +9,11 @@ from typing import Self
 
 from vocalsift.base.errors import Refusal
 from vocalsift.base.spreadsheets import plain_number
-from vocalsift.corpus.identities import normalised
 from vocalsift.corpus.labelling import numbers_in
 from vocalsift.corpus.problems import examples
 from vocalsift.corpus.table import Corpus
 from vocalsift.corpus.tables.columns import GROUPS
-from vocalsift.corpus.vocabulary import is_missing
+from vocalsift.corpus.vocabulary import is_missing, normalised
 from vocalsift.measurement.rows import MEASURES
 from vocalsift.report.grouping import USUAL_COLUMNS
 from vocalsift.settings.lab import LabSettings

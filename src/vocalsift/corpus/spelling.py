@@ -1,6 +1,5 @@
-"""Make sure that one name is one person, and one text one text. Otherwise they stand on both sides of a split."""
+"""Give each speaker and each text one spelling. With two, they could be on both sides of a split."""
 
-import re
 import string
 from collections import defaultdict
 
@@ -9,19 +8,14 @@ from vocalsift.corpus.listing import Listing
 from vocalsift.corpus.problems import Problem
 from vocalsift.corpus.recordings import composed
 from vocalsift.corpus.tables.columns import SPELLINGS, Roles
-from vocalsift.corpus.vocabulary import SEXES, is_spreadsheet_error, split_of
+from vocalsift.corpus.vocabulary import SEXES, is_spreadsheet_error, normalised, split_of
 from vocalsift.settings.section import tidy_name
 
 UNKNOWN_SPEAKERS = ("unknown", "unk", "?")
 _WITHOUT_PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation + "‘’‚“”„«»‐‑–—…¿¡。，、！？", " "))
 
 
-def normalised(name: str) -> str:
-    """Return what `Ann` and `ann` share, or `03`, `3` and `3.0`."""
-    return re.sub(r"(?<![\d.,])0+(?=\d)|(?<=\d)[.,]0+$", "", tidy_name(name).casefold())
-
-
-def settle_spellings(listing: Listing) -> None:
+def settle_cells(listing: Listing) -> None:
     """Write each letter, fold, split and gender in one way."""
     for column in listing.own_columns:
         listing.change(column, composed)

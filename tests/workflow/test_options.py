@@ -1,5 +1,6 @@
 """What `vocalsift run` passes to Snakemake, and what it leaves to the user and to a cluster's plugin."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -48,3 +49,22 @@ def test_a_users_own_profile_is_left_to_decide():
 def test_a_wrong_option_is_one_line():
     [line] = vocalsift("run", "--cors", "2", ok=False).stderr.splitlines()
     assert "--cors" in line
+
+
+def test_the_modules_that_the_server_loads_ahead_exist():
+    assert [name for name in run.FIRST_NEEDED if not find_spec(name)] == []
+
+
+def test_the_server_starts_early_only_where_there_is_certainly_work_and_a_spare_core(monkeypatch):
+    started = []
+    monkeypatch.setattr("vocalsift.pipeline.server.start_server", lambda *modules: started.append(modules))
+
+    def starts_early(cores, *words):
+        started.clear()
+        monkeypatch.setattr(run, "available_cores", lambda: cores)
+        run._prepare_for_a_first_run(run._options(list(words)))
+        return bool(started)
+
+    assert [starts_early(2), starts_early(1), starts_early(2, "-s", "own.smk")] == [True, False, False]
+    Path("results").mkdir()
+    assert [starts_early(2), starts_early(2, "-d", "other")] == [False, True]

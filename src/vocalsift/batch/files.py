@@ -3,6 +3,7 @@
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -103,11 +104,14 @@ class FileBatch:
     def all_failed(self) -> bool:
         return len(self.failures) == len(self.files)
 
-    def encodings(self) -> Iterator[tuple[InputFile, Encoding]]:
-        """Yield how each file is stored. A bad one is reported when its turn comes."""
+    @cached_property
+    def encodings(self) -> dict[str, Encoding]:
+        """How each file is stored, by its name. A bad one is reported when its turn comes."""
+        found = {}
         for file in {file.path: file for file in self.files}.values():
             with suppress(Refusal), opened(file.path) as reader:
-                yield file, reader.encoding
+                found[file.name] = reader.encoding
+        return found
 
     def rows(
         self, work: Callable[[InputFile], Iterable[OutputRow[Any]]], *, may_fork: bool, ahead: int | None = None

@@ -24,7 +24,7 @@ def laid_out(
 ) -> tuple[Layout, OutputRows]:
     """Return the columns that go with `results`, and the same rows. The user's columns give way to ours."""
     has_channels = any(row.channel for row in batch.input_rows)
-    if not has_channels and any(encoding.channels > 1 for _, encoding in batch.encodings()):
+    if not has_channels and any(encoding.channels > 1 for encoding in batch.encodings.values()):
         has_channels, rows = _look_for_channels(rows)
     places = ["file"]
     if has_channels:

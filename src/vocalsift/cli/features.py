@@ -66,7 +66,7 @@ def write_features(batch: FileBatch, set_name: str, output: Path, force: bool, a
 
 def _common_rate(batch: FileBatch, configured: int | None) -> int:
     """Files that are written together are analysed at one rate, as a corpus is."""
-    rates = {analysis_rate(encoding.rate): file.name for file, encoding in batch.encodings()}
+    rates = {analysis_rate(encoding.rate): name for name, encoding in batch.encodings.items()}
     if len(rates) > 1:
         tell(f"Analysing every file at {min(rates)} Hz, since {rates[min(rates)]} has less than {max(rates)} Hz.")
     return min([*rates, configured or WIDE_RATE])

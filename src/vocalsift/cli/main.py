@@ -1,8 +1,11 @@
 """The command line. Each command imports its work only when it runs, which keeps the others quick."""
 
+import atexit
+import gc
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +45,15 @@ REFERENCE = click.option(
 )
 
 
+@contextmanager
+def _importing() -> Iterator[None]:
+    """Importing makes many objects and no garbage, and collections meanwhile would take a tenth of a short command."""
+    gc.disable()
+    yield
+    gc.freeze()
+    gc.enable()
+
+
 class _Commands(click.Group):
     def add_command(self, cmd: click.Command, name: str | None = None) -> None:
         # click wraps a summary that it is given, but truncates one that it takes from the docstring.
@@ -54,6 +66,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         use_one_blas_thread()
         keep_freed_memory()
+        atexit.register(gc.freeze)  # searching the libraries' objects for garbage at exit takes a tenth of a second
         if sys.stdout:
             sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
         warnings.formatwarning = lambda message, *_, **__: f"{message}\n"  # without our file's name and line
@@ -146,7 +159,8 @@ def features(files: tuple[Path, ...], **options: Any) -> None:
       vocalsift features sheet.csv --set voice -o measures.csv
       vocalsift features talk.wav --segments turns.rttm --set voice -o measures.csv
     """
-    from vocalsift.cli.features import write_features
+    with _importing():
+        from vocalsift.cli.features import write_features
 
     _work_through(files, "Extracting", write_features, **options)
 
@@ -186,7 +200,8 @@ def predict(arguments: tuple[str, ...], **options: Any) -> None:
       vocalsift predict arousal talk.wav --timeline -o talk.png
       vocalsift predict models/acoustic.npz talk.wav --segments turns.rttm
     """
-    from vocalsift.cli.predict import model_and_paths, predict
+    with _importing():
+        from vocalsift.cli.predict import model_and_paths, predict
 
     if options["timeline"] and (options["segments"] or options["phrases"]):
         raise Refusal(f"Choose either --timeline or {'--segments' if options['segments'] else '--phrases'}.")
@@ -219,7 +234,8 @@ def listen(**options: Any) -> None:
     Example:
       arecord -q -t raw -f S16_LE -r 16000 | vocalsift listen arousal --rate 16000
     """
-    from vocalsift.cli.listen import listen
+    with _importing():
+        from vocalsift.cli.listen import listen
 
     listen(**options)
 

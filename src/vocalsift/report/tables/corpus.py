@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from vocalsift.base.spreadsheets import label_columns
+from vocalsift.corpus import listing
 from vocalsift.corpus.table import Corpus
 from vocalsift.evaluation.splits import Split, column
 from vocalsift.evaluation.study import Study
@@ -96,13 +97,9 @@ def part_columns(corpus: Corpus) -> list[str]:
 
 def title_of(utterance: Any) -> str:
     """Return an utterance's file, and the part of it if it is not used whole."""
-    start = 0 if pd.isna(utterance["start"]) else utterance["start"]
-    parts = [f"channel {utterance['channel']}"] if utterance.get("channel") else []
-    if pd.notna(utterance["end"]):
-        parts.append(f"{start:g} s to {utterance['end']:g} s")
-    elif start:
-        parts.append(f"{start:g} s to the end")
-    return f"{utterance['file']} ({', '.join(parts)})" if parts else utterance["file"]
+    return listing.title(
+        utterance["file"], np.nan_to_num(utterance["start"]), utterance["end"], utterance.get("channel")
+    )
 
 
 TABLES = {

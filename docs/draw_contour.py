@@ -13,7 +13,9 @@ from vocalsift.report.table import Table
 def draw():
     frames = np.r_[0:72, 82:120]
     semitones = np.interp(frames, [0, 10, 20, 32, 48, 62, 72, 82, 98, 120], [0, 3, 3.2, 8, 8.3, 1, 0.8, 2, 6, -1])
-    kinds, _ = contour_parts(semitones, frames, smoothing=5, threshold=10)
+    contour = np.full(120, np.nan)
+    contour[frames] = semitones
+    kinds = contour_parts(contour, smoothing=5, threshold=10)[0][frames]
     figure, axes = new_figure("The parts of a pitch contour with two voiced runs", height=2.8)
     parts = [(RISING, 0, "Rising"), (PLATEAU, 1, "Plateau at a maximum"), (FALLING, 2, "Falling"), (FLAT, 7, "None")]
     for kind, colour, name in parts:

@@ -97,7 +97,7 @@ def test_gain_clipping_and_speed():
     assert_allclose(transmission.at_speed(tone(200), RATE, 1.25)[500:-500], tone(250, 0.8)[500:-500], atol=1e-3)
 
 
-@given(st.integers(1, 300), st.integers(1, 300))
+@given(st.integers(1, 5000), st.integers(1, 900))
 def test_convolution_is_numpys(first, second):
     a, b = np.split(np.random.default_rng(0).normal(size=first + second), [first])
     assert_allclose(transmission.convolved(a, b), np.convolve(a, b), atol=1e-4)

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from vocalsift.dsp.framing import run_edges, runs, without_short_runs
 from vocalsift.dsp.quantiles import quantiles
+from vocalsift.dsp.runs import runs, widen, without_short_runs
 
 
 @pytest.mark.parametrize("shape", [(1,), (2,), (37,), (3, 50)])
@@ -22,6 +22,8 @@ def test_runs_are_the_groups_of_equal_values(flags):
     mask = np.array([*flags, True])
     groups = [list(group) for _, group in itertools.groupby(mask)]
     lengths = [len(group) for group in groups if group[0]]
-    starts, stops = runs(mask)
-    assert (stops - starts).tolist() == np.diff(run_edges(np.flatnonzero(mask))).tolist() == lengths
+    starts, stops = runs(mask).T
+    assert (stops - starts).tolist() == lengths
     assert without_short_runs(mask, 3).tolist() == [flag and len(group) >= 3 for group in groups for flag in group]
+    frames = np.flatnonzero(mask)
+    assert widen(frames, 1, 2).tolist() == sorted({frame + step for frame in frames for step in range(-1, 3)})

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 from support.signals import vowel
 from support.voices import speech_in
-from vocalsift.dsp.framing import difference
+from vocalsift.dsp.runs import difference
 from vocalsift.features.acoustic import functionals
 from vocalsift.features.acoustic.names import FINE, NAMES, PERCENTILES, enrolment_shares
 from vocalsift.features.sets import Acoustic

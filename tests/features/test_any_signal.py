@@ -44,7 +44,7 @@ def test_features_are_finite(pieces, rate, gain):
     assert np.isfinite(vector).all()
     assert not np.isinf(statistics).any()
     assert (statistics[63:] > 0).all()
-    assert np.isfinite(Acoustic().extract_all(list(find_phrases(samples, rate, Settings().voicing)), 0.9)).all()
+    assert np.isfinite([Acoustic().extract(one, 0.9) for one in find_phrases(samples, rate, Settings().voicing)]).all()
 
 
 def test_features_of_real_speech_are_the_same_to_the_last_bit_every_time(corpora):

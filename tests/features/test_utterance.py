@@ -7,9 +7,8 @@ from vocalsift import Refusal, utterance_features
 from vocalsift.features.utterance.contours import FALLING, FLAT, PLATEAU, RISING, contour_parts
 
 
-def parts(values, frames=None):
-    frames = np.arange(len(values)) if frames is None else frames
-    kinds, lengths = contour_parts(np.array(values, dtype=float), frames, smoothing=1, threshold=10)
+def parts(values):
+    kinds, lengths = contour_parts(np.array(values, dtype=np.float32), smoothing=1, threshold=10.0)
     return list(zip(kinds[lengths > 0], lengths[lengths > 0], strict=True))
 
 
@@ -23,7 +22,7 @@ def test_a_shelf_is_no_plateau_but_a_sharp_peak_is():
 
 
 def test_no_slope_spans_an_unvoiced_gap():
-    assert parts([1] * 5 + [9] * 4, np.r_[0:5, 20:24]) == [(PLATEAU, 5), (PLATEAU, 4)]
+    assert parts([1] * 5 + [np.nan] * 15 + [9] * 4) == [(PLATEAU, 5), (PLATEAU, 4)]
 
 
 def test_names_carry_the_papers_numbers():

@@ -160,7 +160,7 @@ def test_a_long_signal_gives_the_same_measures_in_little_memory():
     short = measured(piece, 8000)
     part = speech_in(np.tile(piece, 300), 8000)
     tracemalloc.start()
-    long = dict(zip(NAMES, voice.extract(part.signal, 8000, part.voicing), strict=True))
+    long = dict(zip(NAMES, voice.extract(part), strict=True))
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 16e6  # its spectra alone would take 50 MB

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from vocalsift.base.options import AdaptiveGaSettings, GaSettings
-from vocalsift.dsp import linear_prediction, teager
-from vocalsift.kernels.lanes import WIDTH, kernel, rows, stack
+from vocalsift.dsp import filters, fourier, linear_prediction, teager
+from vocalsift.kernels.lanes import WIDTH, gather, kernel, rows, stack
 from vocalsift.models.hmm.left_right import LeftRightHMM
 from vocalsift.selection.bayes.criterion import BayesCriterion
 from vocalsift.selection.bayes.trimming import trimmed_selection
@@ -29,13 +29,15 @@ def touch(matrix, way, index):
         rows(matrix, 1, 1)[index] = 1.0
     elif way == 4:
         stack(2)[index] = 1.0
+    elif way == 5:
+        gather(matrix[0], np.full(WIDTH, index), stack(5), 5)
     else:
         matrix[index, 0] = 1.0
 
 
 def overruns():
     matrix = np.zeros((3, WIDTH + 8))
-    for way, (lowest, highest) in enumerate([(0, 2), (0, 2), (0, 8), (-1, 87), (0, 1), (-3, 2)]):
+    for way, (lowest, highest) in enumerate([(0, 2), (0, 2), (0, 8), (-1, 87), (0, 1), (0, 35), (-3, 2)]):
         touch(matrix, way, lowest)
         touch(matrix, way, highest)
         for index in (lowest - 1, highest + 1):
@@ -67,6 +69,9 @@ def main_kernels():
         starts = reach + 80 * np.arange(size)
         samples = rng.normal(size=starts[-1] + 80 * teager.HOPS_PER_FRAME + reach).astype(np.float32)
         assert teager.envelope_areas(samples, 8000, starts).shape == (16, size)
+        power = fourier.power_spectra(samples, starts, np.ones(240, np.float32))
+        assert fourier.cosine_transform(power[:113]).shape == (113, size)
+        assert len(filters.decimated(samples[: 2 * size + 4], samples[:5], 2)) == size
         polynomial = linear_prediction.levinson(0.5 ** np.arange(17)[:, None] * np.ones(size)).polynomial
         assert np.isfinite(linear_prediction.line_spectral_frequencies(polynomial)).all()
         assert np.isfinite(linear_prediction.lpc_cepstrum(polynomial)).all()

@@ -26,5 +26,4 @@ def speech_in(signal, rate):
 
 
 def measured(signal, rate=16000):
-    part = speech_in(signal, rate)
-    return dict(zip(NAMES, voice.extract(part.signal, rate, part.voicing).tolist(), strict=True))
+    return dict(zip(NAMES, voice.extract(speech_in(signal, rate)).tolist(), strict=True))

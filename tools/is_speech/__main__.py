@@ -62,7 +62,7 @@ def measured(clip: Clip, rng: np.random.Generator) -> Example:
     phrases = find_speech(samples, rate, settings.voicing).phrases
     if clip.kind in SPEECH_KINDS:  # the others may be its background
         phrases = [max(phrases, key=lambda phrase: phrase.voicing.power.sum())]
-    vectors, seconds = np.array(ACOUSTIC.extract_all(phrases)), [phrase.seconds for phrase in phrases]
+    vectors, seconds = np.array([*map(ACOUSTIC.extract, phrases)]), [phrase.seconds for phrase in phrases]
     return Example(clip.kind, clip.source, clip.is_clean, rate, vectors, seconds)
 
 

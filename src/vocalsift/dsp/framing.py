@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
+from vocalsift.base.arrays import FloatArray, IntArray
 
 FRAME_RATE = 100
 HOPS_PER_FRAME = 3
@@ -24,18 +24,19 @@ class Signal(Protocol):
 
 @dataclass(frozen=True)
 class Stretch:
-    """The samples of `signal` from `start` up to `stop`, read only when they are sliced."""
+    """The samples of `signal` from `start` up to `stop`, times `gain`. They are read only when they are sliced."""
 
     signal: Signal
     start: int
     stop: int
+    gain: float = 1.0
 
     def __len__(self) -> int:
         return self.stop - self.start
 
     def __getitem__(self, span: slice) -> FloatArray:
         start, stop, _ = span.indices(len(self))
-        return self.signal[self.start + start : self.start + stop]
+        return self.signal[self.start + start : self.start + stop] * np.float32(self.gain)
 
 
 def hop_length(rate: int) -> int:
@@ -81,51 +82,3 @@ def excerpt(signal: Signal, rate: int, frames: IntArray, margin: int) -> tuple[F
     padding = max(-first, 0)
     samples[padding : padding + len(inside)] = inside
     return samples, frames * hop_length(rate) - first
-
-
-def runs(mask: BoolArray) -> tuple[IntArray, IntArray]:
-    """Return where each run of True starts, and where it stops (exclusive)."""
-    padded = np.zeros(len(mask) + 2, dtype=bool)
-    padded[1:-1] = mask
-    (edges,) = (padded[1:] != padded[:-1]).nonzero()
-    return edges[::2], edges[1::2]
-
-
-def run_edges(frames: IntArray) -> IntArray:
-    """Return the places in ascending `frames` at which a run of consecutive ones starts, and then their number."""
-    return np.concatenate(([0], np.flatnonzero(np.diff(frames) > 1) + 1, [len(frames)]))
-
-
-def without_short_runs(mask: BoolArray, shortest: int) -> BoolArray:
-    """Return `mask` without the runs of True that are shorter than `shortest`."""
-    starts, stops = runs(mask)
-    kept = mask.copy()
-    kept[mask] = np.repeat(stops - starts >= shortest, stops - starts)
-    return kept
-
-
-def widen(frames: IntArray, before: int, after: int) -> IntArray:
-    """Return ascending `frames` together with their neighbours, which may lie off the grid."""
-    first = frames[0] - before
-    mask = np.zeros(frames[-1] + after + 1 - first, dtype=bool)
-    mask[(frames - first)[:, None] + np.arange(-before, after + 1)] = True
-    return np.flatnonzero(mask) + first
-
-
-def difference(values: FloatArray, out: FloatArray | None = None) -> FloatArray:
-    """Return x[n+1] − x[n−1] along the last axis, with the end values repeated."""
-    out = np.empty_like(values) if out is None else out
-    last = values.shape[-1] - 1
-    np.subtract(values[..., 2:], values[..., :-2], out=out[..., 1:-1])
-    out[..., 0] = values[..., min(1, last)] - values[..., 0]
-    out[..., last] = values[..., last] - values[..., max(last - 1, 0)]
-    return out
-
-
-def difference_within_runs(values: FloatArray, frames: IntArray) -> FloatArray:
-    """Return `difference` taken separately over each run of consecutive `frames`."""
-    joined = np.diff(frames) == 1
-    later, earlier = np.arange(len(frames)), np.arange(len(frames))
-    later[:-1] += joined
-    earlier[1:] -= joined
-    return values[..., later] - values[..., earlier]

@@ -12,7 +12,7 @@ from numpy.polynomial.chebyshev import cheb2poly
 
 from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.dsp.spectrum import ORDER, RELIABLE_BANDWIDTH, autocorrelation, reliable_part
-from vocalsift.kernels.lanes import WIDTH, aligned, anywhere, kernel, padded_length, rows, stack, where
+from vocalsift.kernels.lanes import WIDTH, anywhere, column_kernel, rows, stack, where
 
 TAPS = ORDER + 1
 HALF = ORDER // 2
@@ -32,28 +32,18 @@ class LinearPredictor(NamedTuple):
     error: FloatArray
 
 
-def _padded(array: FloatArray) -> FloatArray:
-    """Return a float64 copy whose last frame is repeated to fill the last block of lanes."""
-    out = aligned((len(array), padded_length(array.shape[1])))
-    out[:, : array.shape[1]] = array
-    out[:, array.shape[1] :] = array[:, -1:]
-    return out
-
-
 def levinson(lags: FloatArray) -> LinearPredictor:
     """Solve the normal equations, given the lags from 0 to the order, which is at most 16."""
-    taps, n_frames = lags.shape
-    out = aligned((2 * taps, padded_length(n_frames)))
-    _levinson(_padded(lags), out)
-    out = out[:, :n_frames]
+    taps, out = len(lags), _levinson(lags)
     return LinearPredictor(out[:taps], out[taps:-1], out[-1])
 
 
-@kernel
-def _levinson(lags: FloatArray, out: FloatArray) -> None:
-    earlier = stack(TAPS)
-    taps = len(lags)
-    for start in range(0, lags.shape[1], WIDTH):
+@column_kernel
+def _levinson(lags: FloatArray) -> FloatArray:
+    taps, n_frames = lags.shape
+    out = np.empty((2 * taps, n_frames))
+    earlier = stack(taps)
+    for start in range(0, n_frames, WIDTH):
         r = rows(lags, start)
         a = rows(out[:taps], start)
         reflection = rows(out[taps:], start)
@@ -70,32 +60,26 @@ def _levinson(lags: FloatArray, out: FloatArray) -> None:
             a[order] = reflection[order - 1] = k
             error *= 1.0 - k * k
         reflection[taps - 1] = error
+    return out
 
 
 def log_area_ratios(reflection: FloatArray) -> FloatArray:
     return np.log(((1 + reflection) / (1 - reflection)).astype(np.float32))
 
 
-def lpc_cepstrum(polynomial: FloatArray) -> FloatArray:
+@column_kernel
+def lpc_cepstrum(filters: FloatArray) -> FloatArray:
     """Return c1 to c17 of the cepstrum of 1/A(z)."""
-    filters = _padded(polynomial)
-    out = aligned(filters.shape)
-    _cepstrum(filters, out)
-    return out[:, : polynomial.shape[1]]
-
-
-@kernel
-def _cepstrum(filters: FloatArray, out: FloatArray) -> None:
+    out = np.empty(filters.shape)
     for start in range(0, filters.shape[1], WIDTH):
         a = rows(filters, start)
         c = rows(out, start)
         for order in range(1, TAPS + 1):
-            value = 0.0
+            value = -a[order] if order < TAPS else 0.0
             for k in range(1, order):
                 value -= (k / order) * c[k - 1] * a[order - k]
-            if order < TAPS:
-                value -= a[order]
             c[order - 1] = value
+    return out
 
 
 @cache
@@ -117,18 +101,16 @@ def _line_polynomials() -> FloatArray:
 
 def line_spectral_frequencies(polynomial: FloatArray) -> FloatArray:
     """Return the 16 line spectral frequencies in radians, ascending."""
-    coefficients = _padded(_line_polynomials() @ polynomial)
-    out = aligned((ORDER, coefficients.shape[1]))
-    _interleaved_roots(coefficients, out)
-    return np.arccos(out[:, : polynomial.shape[1]])
+    return np.arccos(_interleaved_roots(_line_polynomials() @ polynomial))
 
 
-@kernel
-def _interleaved_roots(coefficients: FloatArray, out: FloatArray) -> None:
+@column_kernel
+def _interleaved_roots(coefficients: FloatArray) -> FloatArray:
     """Laguerre's method. All roots are real, so from the right it cannot miss the largest one left."""
+    out = np.empty((ORDER, coefficients.shape[1]))
     for start in range(0, coefficients.shape[1], WIDTH):
         for half in range(2):
-            p = rows(coefficients[half * TERMS : (half + 1) * TERMS], start)
+            p = rows(coefficients[half * TERMS :], start)
             roots = rows(out[half::2], start)
             x = 1.0
             for degree in range(HALF, 0, -1):
@@ -147,6 +129,7 @@ def _interleaved_roots(coefficients: FloatArray, out: FloatArray) -> None:
                 roots[HALF - degree] = np.minimum(np.maximum(x, -1.0), 1.0)
                 for j in range(1, degree):
                     p[j] += p[j - 1] * x
+    return out
 
 
 @cache
@@ -156,17 +139,14 @@ def _formant_grid(rate: int) -> tuple[FloatArray, float]:
     return np.cos(np.outer(angles, np.arange(TAPS))) * np.r_[1, [2] * ORDER], spacing
 
 
-def formants(power: FloatArray, rate: int, frames: IntArray) -> FloatArray:
+def formants(power: FloatArray, rate: int, frames: IntArray, columns: IntArray | slice = slice(None)) -> FloatArray:
     """Return, in Hz, the four lowest peaks of the LPC spectrum that fits the reliable part of `power`.
 
-    One that a frame lacks is interpolated from its neighbours among `frames`. One that they all lack
-    is that of a uniform tube, or lies 500 Hz above the formant below.
+    `columns` are those of `power` that hold `frames`. A peak that a frame lacks is interpolated from its neighbours.
+    One that they all lack is that of a uniform tube, or lies 500 Hz above the formant below.
     """
-    filters = _padded(levinson(autocorrelation(reliable_part(power, rate))).polynomial)
-    cosines, spacing = _formant_grid(min(rate, 2 * RELIABLE_BANDWIDTH))
-    out = aligned((FORMANTS, filters.shape[1]))
-    _spectral_peaks(filters, cosines, out)
-    found = out[:, : len(frames)] * spacing
+    filters = levinson(autocorrelation(reliable_part(power, rate))[:, columns]).polynomial
+    found = _spectral_peaks(filters, *_formant_grid(min(rate, 2 * RELIABLE_BANDWIDTH)))
     for number in np.flatnonzero(found.min(axis=1) == 0):
         present = found[number] > 0
         if present.any():
@@ -177,9 +157,10 @@ def formants(power: FloatArray, rate: int, frames: IntArray) -> FloatArray:
     return np.minimum(np.sort(found, axis=0), rate / 2)
 
 
-@kernel
-def _spectral_peaks(filters: FloatArray, cosines: FloatArray, out: FloatArray) -> None:
-    """Find the minima of |A|², which is close to a parabola around each pole."""
+@column_kernel
+def _spectral_peaks(filters: FloatArray, cosines: FloatArray, spacing: float) -> FloatArray:
+    """Return the first minima of |A|², which is close to a parabola around each pole, and 0 where there are no more."""
+    out = np.zeros((FORMANTS, filters.shape[1]))
     lags = stack(TAPS)
     for start in range(0, filters.shape[1], WIDTH):
         a = rows(filters, start)
@@ -197,6 +178,7 @@ def _spectral_peaks(filters: FloatArray, cosines: FloatArray, out: FloatArray) -
             if point > 2 and anywhere(is_peak):
                 place = (point - 1) + 0.5 * (before - after) / (before + after - 2.0 * here)
                 for number in range(FORMANTS):
-                    peaks[number] = where(is_peak & (count == number), place, peaks[number])
+                    peaks[number] = where(is_peak & (count == number), spacing * place, peaks[number])
                 count += where(is_peak, 1.0, 0.0)
             before, here = here, after
+    return out

@@ -13,20 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
-from vocalsift.dsp.framing import Signal, chunks, count_frames, excerpt, frame_length
-from vocalsift.kernels.lanes import (
-    WIDTH,
-    aligned,
-    anywhere,
-    gather,
-    in_blocks,
-    inlined,
-    kernel,
-    padded_length,
-    rows,
-    stack,
-    where,
-)
+from vocalsift.dsp.filters import decimated, low_pass
+from vocalsift.dsp.framing import count_frames, excerpt, frame_length
+from vocalsift.kernels.lanes import WIDTH, anywhere, gather, in_blocks, inlined, kernel, rows, stack, where
+from vocalsift.settings.speech import VoicingSettings
 
 # The harmonics that carry the period lie below the cutoff, so the search runs at a low rate.
 SEARCH_RATE = 4000
@@ -65,104 +55,51 @@ class Pitch(NamedTuple):
     ringing: BoolArray  # it correlates like a periodic frame, but without persistence
 
 
-def pitch_candidates(signal: Signal, rate: int, *, f0_min: float, f0_max: float) -> FloatArray:
+def pitch_candidates(signal: FloatArray, rate: int, settings: VoicingSettings) -> FloatArray:
     """Return every frame's best peaks, shaped (4, CANDIDATES, frames). The first axis is `MERIT` to `OCTAVE`."""
-    candidates = np.empty((4, CANDIDATES, count_frames(len(signal), rate)), dtype=np.float32)
-    for chunk in chunks(np.arange(candidates.shape[2])):
-        candidates[:OCTAVE, :, chunk[0] : chunk[-1] + 1] = _candidates(signal, rate, chunk, f0_min, f0_max)
-    np.log2(candidates[LAG] * (REFERENCE_F0 / SEARCH_RATE), out=candidates[OCTAVE])
+    stride, taps = rate // SEARCH_RATE, _low_pass(rate)
+    shortest = int(SEARCH_RATE / settings.f0_max)
+    longest = math.ceil(SEARCH_RATE / settings.f0_min) + 2
+    reach = max(longest, PERSISTENCE_LAG + 8) // 2 + 1
+    frames = np.arange(count_frames(len(signal), rate))
+    samples, starts = excerpt(signal, rate, frames, reach * stride + len(taps) // 2)
+    blocks = in_blocks((starts - starts[0]) // stride)
+    candidates = np.zeros((4, CANDIDATES, blocks.size), np.float32)
+    candidates[MERIT] = -1
+    candidates[LAG] = SEARCH_RATE / TYPICAL_F0
+    _find_candidates(decimated(samples, taps, stride), blocks, shortest, longest, 2 * reach, candidates)
+    candidates[OCTAVE] = np.log2(candidates[LAG] * (REFERENCE_F0 / SEARCH_RATE))
     return candidates
 
 
-def track_pitch(
-    candidates: FloatArray,
-    frames: IntArray,
-    *,
-    f0_min: float,
-    f0_max: float,
-    threshold: float,
-    persistence: float,
-) -> Pitch:
+def track_pitch(candidates: FloatArray, frames: IntArray, settings: VoicingSettings) -> Pitch:
     """Track F0 through the `pitch_candidates` of ascending `frames`; those not listed count as silent.
 
     A voice must correlate by `threshold` after one period and, at `REFERENCE_F0`, by `persistence` after several.
     """
-    count = len(frames)
-    choice = np.empty(count, dtype=np.int64)
-    trellis = np.empty((count, CANDIDATES + 1), dtype=np.int8)
-    _best_path(candidates, frames, threshold, trellis, np.zeros((2, CANDIDATES + 1)), choice)
-    f0, periodicity = np.empty((2, count), dtype=np.float32)
-    _read_path(candidates, frames, choice, f0_min, f0_max, f0, periodicity)
-    periodic = np.zeros(count, dtype=bool)
-    _mark_persistent(candidates, frames, choice, persistence, periodic)
+    choice = _best_path(candidates, frames, settings.threshold)
+    f0, periodicity, periodic = _read_path(
+        candidates, frames, choice, settings.f0_min, settings.f0_max, settings.persistence
+    )
     return Pitch(f0, periodicity, periodic, ringing=(choice < CANDIDATES) & ~periodic)
 
 
 @cache
 def _low_pass(rate: int) -> FloatArray:
-    time = np.arange(-6 * rate // SEARCH_RATE, 6 * rate // SEARCH_RATE + 1) / rate
-    taps = np.sinc(2 * CUTOFF * time) * np.hamming(len(time))
-    return (taps / taps.sum()).astype(np.float32)
-
-
-def _candidates(signal: Signal, rate: int, frames: IntArray, f0_min: float, f0_max: float) -> FloatArray:
-    stride, taps = rate // SEARCH_RATE, _low_pass(rate)
-    shortest = int(SEARCH_RATE / f0_max)
-    longest = math.ceil(SEARCH_RATE / f0_min) + 2
-    reach = max(longest, PERSISTENCE_LAG + 8) // 2 + 1
-    samples, starts = excerpt(signal, rate, frames, reach * stride + 2 * len(taps))
-    starts = starts - reach * stride - len(taps) // 2
-    smooth = _decimated(samples[starts[0] :], taps, stride)
-    starts = in_blocks((starts - starts[0]) // stride)
-
-    out = np.zeros((3, CANDIDATES, starts.size), dtype=np.float32)
-    out[MERIT] = -1
-    out[LAG] = SEARCH_RATE / TYPICAL_F0
-    segment, energy = aligned((2, WINDOW + 2 * reach + 1, WIDTH), np.float32)
-    peaks = aligned((3, 2 * reach + 1, WIDTH), np.float32)
-    _find_candidates(smooth, starts, shortest, longest, segment[:-1], energy, peaks, out)
-    return out[..., : len(frames)]
-
-
-def _decimated(samples: FloatArray, taps: FloatArray, stride: int) -> FloatArray:
-    """Return Σ taps[k]·samples[stride·n + k] for each n, and some padding."""
-    length = padded_length(len(samples) // stride)
-    phases = np.zeros((stride, length + len(taps)), dtype=np.float32)
-    for phase in range(stride):
-        phase_samples = samples[phase::stride]
-        phases[phase, : len(phase_samples)] = phase_samples
-    out = np.empty(length, dtype=np.float32)
-    _convolve(phases, taps, out)
-    return out
-
-
-@kernel
-def _convolve(phases: FloatArray, taps: FloatArray, out: FloatArray) -> None:
-    stride, length = phases.shape
-    for start in range(0, len(out), WIDTH):
-        result = 0.0
-        for phase in range(stride):
-            sliding = rows(phases, phase * length + start, 1)
-            for k in range((len(taps) - phase + stride - 1) // stride):
-                result += taps[phase + k * stride] * sliding[k]
-        rows(out, start, 0)[0] = result
+    return low_pass(CUTOFF / rate, np.hamming(12 * rate // SEARCH_RATE + 1))
 
 
 @kernel
 def _find_candidates(
-    smooth: FloatArray,
-    starts: IntArray,
-    shortest: int,
-    longest: int,
-    segment: FloatArray,
-    energy: FloatArray,
-    peaks: FloatArray,
-    out: FloatArray,
+    smooth: FloatArray, blocks: IntArray, shortest: int, longest: int, last_lag: int, out: FloatArray
 ) -> None:
-    heights, places, steadiness = rows(peaks[0]), rows(peaks[1]), rows(peaks[2])
-    for block in range(len(starts)):
-        gather(smooth, starts[block], 1, segment)
-        _correlation_peaks(segment, energy, peaks)
+    length = WINDOW + last_lag
+    x, energy = stack(length, np.float32), stack(length + 1, np.float32)
+    heights, places = stack(last_lag, np.float32), stack(last_lag, np.float32)
+    steadiness = stack(last_lag + 1, np.float32)
+    for block, starts in enumerate(blocks):
+        gather(smooth, starts, x, length)
+        _correlation_peaks(x, length, energy, heights, places, steadiness)
         for lag in range(shortest, longest + 1):
             height, place = heights[lag], places[lag]
             if not anywhere(height > 0.0):
@@ -170,7 +107,7 @@ def _find_candidates(
             periods = max(PERSISTENCE_LAG // lag, 1)
             persistence = height
             if periods > 1:
-                persistence, far_place = _peak_near(peaks, periods * place, periods * lag, periods // 2 + 1)
+                persistence, far_place = _peak_near(heights, places, periods * place, periods * lag, periods // 2 + 1)
                 # Several periods together are measured more finely than one.
                 place = where(persistence > CLEAR, far_place / periods, place)
             persistence *= steadiness[periods * lag]
@@ -179,15 +116,12 @@ def _find_candidates(
 
 
 @inlined
-def _correlation_peaks(segment: FloatArray, energy_rows: FloatArray, peaks: FloatArray) -> None:
+def _correlation_peaks(x: Any, length: int, energy: Any, heights: Any, places: Any, steadiness: Any) -> None:
     """Write three values for each lag.
 
     They are the height and the exact place of the correlation's peak, both 0 where there is none, and the amplitude
     of the weaker window over that of the stronger.
     """
-    x, energy = rows(segment), rows(energy_rows)
-    heights, places, steadiness = rows(peaks[0]), rows(peaks[1]), rows(peaks[2])
-    length = len(segment)
     mean = 0.0
     for n in range(length):
         mean += x[n] / length
@@ -197,9 +131,8 @@ def _correlation_peaks(segment: FloatArray, energy_rows: FloatArray, peaks: Floa
         energy[n + 1] = energy[n] + x[n] * x[n]
     floor = energy[length] * 1e-4 + 1e-18
 
-    recent = stack(3)
-    recent[1] = recent[2] = lowest = 1.0
-    for lag in range(1, peaks.shape[1]):
+    here = after = lowest = 1.0
+    for lag in range(1, length - WINDOW + 1):
         # Two windows, one lag apart and together centred on the frame.
         a = (length - WINDOW - lag) // 2
         b = a + lag
@@ -211,9 +144,7 @@ def _correlation_peaks(segment: FloatArray, energy_rows: FloatArray, peaks: Floa
         right = np.maximum(energy[b + WINDOW] - energy[b], floor)
         scale = math.sqrt(left * right)
         steadiness[lag] = scale / np.maximum(left, right)
-        recent[0], recent[1] = recent[1], recent[2]
-        recent[2] = (even + odd) / scale
-        before, here, after = recent[0], recent[1], recent[2]
+        before, here, after = here, after, (even + odd) / scale
         lowest = np.minimum(lowest, here)
 
         # A periodic signal's correlation dips between its peaks; that of rumble does not.
@@ -227,9 +158,8 @@ def _correlation_peaks(segment: FloatArray, energy_rows: FloatArray, peaks: Floa
 
 
 @inlined
-def _peak_near(peaks: FloatArray, wanted: Any, lag: int, reach: int) -> tuple[Any, Any]:
+def _peak_near(heights: Any, places: Any, wanted: Any, lag: int, reach: int) -> tuple[Any, Any]:
     """Return the height and place of the peak at `wanted`, which is within `reach` of `lag` in every lane, or zeros."""
-    heights, places = rows(peaks[0]), rows(peaks[1])
     height = place = 0.0 * wanted
     for near in range(lag - reach, lag + reach + 1):
         is_better = (abs(places[near] - wanted) < LAG_TOLERANCE) & (heights[near] > height)
@@ -255,28 +185,25 @@ def _swapped(mask: Any, first: Any, second: Any) -> tuple[Any, Any]:
 
 
 @kernel
-def _best_path(
-    candidates: FloatArray,
-    frames: IntArray,
-    threshold: float,
-    came_from: IntArray,
-    scores: FloatArray,
-    choice: IntArray,
-) -> None:
-    """Viterbi search. State `CANDIDATES` is "aperiodic", and a gap in `frames` is free to cross."""
+def _best_path(candidates: FloatArray, frames: IntArray, threshold: float) -> IntArray:
+    """Return the rank that Viterbi's search chooses in each frame, or `CANDIDATES` for "aperiodic".
+
+    A gap in `frames` is free to cross.
+    """
     merit, octave = candidates[MERIT], candidates[OCTAVE]
+    came_from = np.empty((len(frames), CANDIDATES + 1), np.int64)
+    scores = np.zeros((len(frames) + 1, CANDIDATES + 1))
     for t in range(len(frames)):
         frame = np.uint64(frames[t])
         previous = np.uint64(frames[max(t - 1, 0)])
         is_joined = frame - previous == 1
         jump_cost = JUMP_COST * is_joined
         switch_cost = SWITCH_COST * is_joined
-        before = 1 - t % 2
         for state in range(CANDIDATES + 1):
             best = -np.inf
             origin = 0
             for earlier in range(CANDIDATES + 1):
-                score = scores[before, earlier]
+                score = scores[t, earlier]
                 if state < CANDIDATES and earlier < CANDIDATES:
                     score -= jump_cost * abs(octave[state, frame] - octave[earlier, previous])
                 elif state != earlier:
@@ -284,51 +211,37 @@ def _best_path(
                 origin = earlier if score > best else origin
                 best = score if score > best else best
             came_from[t, state] = origin
-            scores[1 - before, state] = best + (merit[state, frame] if state < CANDIDATES else threshold)
-    state, last = 0, (len(frames) - 1) % 2
-    for other in range(CANDIDATES + 1):
-        if scores[last, other] > scores[last, state]:
-            state = other
+            scores[t + 1, state] = best + (merit[state, frame] if state < CANDIDATES else threshold)
+    choice = np.empty_like(frames)
+    state = scores[-1].argmax()
     for t in range(len(frames) - 1, -1, -1):
         choice[t] = state
         state = came_from[t, state]
+    return choice
 
 
 @kernel
 def _read_path(
-    candidates: FloatArray,
-    frames: IntArray,
-    choice: IntArray,
-    f0_min: float,
-    f0_max: float,
-    f0: FloatArray,
-    periodicity: FloatArray,
-) -> None:
-    merit, lag, octave = candidates[MERIT], candidates[LAG], candidates[OCTAVE]
-    for t in range(len(frames)):
-        rank = choice[t] if choice[t] < CANDIDATES else 0
-        f0[t] = min(max(SEARCH_RATE / lag[rank, frames[t]], f0_min), f0_max)
-        periodicity[t] = min(max(merit[rank, frames[t]] + OCTAVE_COST * octave[rank, frames[t]], 0), 1)
+    candidates: FloatArray, frames: IntArray, choice: IntArray, f0_min: float, f0_max: float, least: float
+) -> tuple[FloatArray, FloatArray, BoolArray]:
+    """Return the first three contours of `Pitch`.
 
-
-@kernel
-def _mark_persistent(
-    candidates: FloatArray, frames: IntArray, choice: IntArray, least: float, periodic: BoolArray
-) -> None:
-    """Mark each stretch of the path, between gaps and leaps, whose mean persistence is enough for its pitch."""
-    persistence, octave = candidates[PERSISTENCE], candidates[OCTAVE]
+    Each stretch of the path, between gaps and leaps, is periodic if its mean persistence is enough for its pitch.
+    """
+    f0, periodicity = np.empty((2, len(frames)), np.float32)
+    periodic = np.zeros(len(frames), np.bool_)
     start = 0
     surplus = 0.0
-    for t in range(len(frames)):
-        if choice[t] == CANDIDATES:
-            start = t + 1
-            continue
-        here = octave[choice[t], frames[t]]
-        surplus += persistence[choice[t], frames[t]] - (least - LESS_PER_OCTAVE * here)
-        is_joined = t + 1 < len(frames) and frames[t + 1] == frames[t] + 1 and choice[t + 1] < CANDIDATES
-        if is_joined and abs(octave[choice[t + 1], frames[t + 1]] - here) < LEAP:
-            continue
-        for inside in range(start, t + 1):
-            periodic[inside] = surplus > 0
+    for t, frame in enumerate(frames):
+        merit, lag, persistence, octave = candidates[:, choice[t] % CANDIDATES, frame]
+        f0[t] = min(max(SEARCH_RATE / lag, f0_min), f0_max)
+        periodicity[t] = min(max(merit + OCTAVE_COST * octave, 0), 1)
+        if choice[t] < CANDIDATES:
+            surplus += persistence - (least - LESS_PER_OCTAVE * octave)
+            is_joined = t + 1 < len(frames) and frames[t + 1] == frame + 1 and choice[t + 1] < CANDIDATES
+            if is_joined and abs(candidates[OCTAVE, choice[t + 1], frame + 1] - octave) < LEAP:
+                continue
+            periodic[start : t + 1] = surplus > 0
         start = t + 1
         surplus = 0.0
+    return f0, periodicity, periodic

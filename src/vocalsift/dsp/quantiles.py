@@ -5,22 +5,26 @@ import math
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray
-from vocalsift.kernels.lanes import kernel
+from vocalsift.kernels.lanes import inlined, kernel
 
 
 def quantiles(values: FloatArray, *shares: float) -> FloatArray:
     """Return the quantiles along the last axis, which must not be empty, shaped (shares, the other axes)."""
-    ordered = values.copy()
-    ordered.sort()
-    out = np.empty((len(shares), *values.shape[:-1]), values.dtype)
-    _interpolate(ordered.reshape(-1, values.shape[-1]), np.array(shares, float), out.reshape(len(shares), -1))
-    return out
+    ordered = np.sort(values).reshape(-1, values.shape[-1])
+    return _quantiles(ordered, np.array(shares, float)).reshape(-1, *values.shape[:-1])
+
+
+@inlined
+def quantile(ordered: FloatArray, share: float) -> float:
+    place = share * (len(ordered) - 1)
+    below, above = ordered[math.floor(place)], ordered[math.ceil(place)]
+    return below + (above - below) * (place % 1)
 
 
 @kernel
-def _interpolate(ordered: FloatArray, shares: FloatArray, out: FloatArray) -> None:
-    for number in range(len(shares)):
-        place = shares[number] * (ordered.shape[1] - 1)
-        for row in range(len(ordered)):
-            below, above = ordered[row, math.floor(place)], ordered[row, math.ceil(place)]
-            out[number, row] = below + (above - below) * (place % 1)
+def _quantiles(ordered: FloatArray, shares: FloatArray) -> FloatArray:
+    out = np.empty((len(shares), len(ordered)), ordered.dtype)
+    for number, share in enumerate(shares):
+        for row, values in enumerate(ordered):
+            out[number, row] = quantile(values, share)
+    return out

@@ -6,14 +6,16 @@ from functools import cache
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray, IntArray
-from vocalsift.dsp.framing import HOPS_PER_FRAME, hop_length, widen
-from vocalsift.kernels.lanes import WIDTH, aligned, broadcast, gather, in_blocks, kernel, rows, where
+from vocalsift.dsp.framing import HOPS_PER_FRAME, hop_length
+from vocalsift.dsp.runs import widen
+from vocalsift.kernels.lanes import WIDTH, broadcast, gather, in_blocks, kernel, rows, stack, where
 
 EDGES = np.array([100, 200, 300, 400, 510, 630, 770, 920, 1080, 1270, 1480, 1720, 2000, 2320, 2700, 3150, 3700])
 CENTRES = np.array([150, 250, 350, 450, 570, 700, 840, 1000, 1170, 1370, 1600, 1850, 2150, 2500, 2900, 3400])
 WIDTHS = np.diff(EDGES)
 # A band's Teager profile varies no faster than the band is wide, so it is computed at 1 or 2 kHz.
-POINTS_PER_HOP = np.where(WIDTHS <= 160, 10, 20)
+MOST_POINTS = 20
+POINTS_PER_HOP = np.where(WIDTHS <= 160, 10, MOST_POINTS)
 # A Gabor filter ends where its envelope has fallen to exp(-2.7²), which is -63 dB.
 GABOR_EXTENT = 2.7
 
@@ -36,8 +38,8 @@ def _filters(rate: int) -> tuple[FloatArray, IntArray]:
 
 
 def filter_reach(rate: int) -> int:
-    """Return how many samples beyond a frame `envelope_areas` reads."""
-    return int(_filters(rate)[1].max())
+    """Return how many samples beyond a frame `envelope_areas` reads. The first band's filter is the longest."""
+    return int(_filters(rate)[1][0])
 
 
 def envelope_areas(samples: FloatArray, rate: int, starts: IntArray) -> FloatArray:
@@ -47,35 +49,27 @@ def envelope_areas(samples: FloatArray, rate: int, starts: IntArray) -> FloatArr
     the frame grid, at least `filter_reach` samples inside `samples`.
     """
     hop = hop_length(rate)
-    reach = filter_reach(rate)
     frames = (starts - starts[0]) // hop
     hops = widen(frames, 0, HOPS_PER_FRAME - 1)  # frames overlap, so each hop is filtered once
-    blocks = in_blocks(hops * hop + starts[0] - reach)
-    profiles = aligned((len(CENTRES), POINTS_PER_HOP.max(), blocks.size + WIDTH), np.float32)
-    _teager_profiles(samples, blocks, *_filters(rate), hop, aligned((hop + 2 * reach, WIDTH), np.float32), profiles)
-    areas = np.empty((len(CENTRES), blocks.size), dtype=np.float32)
-    _areas(profiles, aligned((2, HOPS_PER_FRAME * POINTS_PER_HOP.max() + 1, WIDTH), np.float32), areas)
-    return areas[:, hops.searchsorted(frames)]
+    profiles = _teager_profiles(samples, in_blocks(hops * hop + starts[0] - filter_reach(rate)), *_filters(rate), hop)
+    return _areas(profiles).take(hops.searchsorted(frames), axis=1)
 
 
 @kernel
 def _teager_profiles(
-    samples: FloatArray,
-    blocks: IntArray,
-    taps: FloatArray,
-    lengths: IntArray,
-    hop: int,
-    context: FloatArray,
-    profiles: FloatArray,
-) -> None:
-    x = rows(context)
-    for block in range(len(blocks)):
-        gather(samples, blocks[block], 1, context)
-        for band in range(len(lengths)):
+    samples: FloatArray, blocks: IntArray, taps: FloatArray, lengths: IntArray, hop: int
+) -> FloatArray:
+    """Return the Teager energy shaped (bands, points, hops), with a block of zeros after the last hop."""
+    profiles = np.zeros((len(CENTRES), MOST_POINTS, blocks.size + WIDTH), np.float32)
+    reach = lengths[0]
+    x = stack(hop + 2 * reach, np.float32)
+    for block, starts in enumerate(blocks):
+        gather(samples, starts, x, hop + 2 * reach)
+        for band, points in enumerate(POINTS_PER_HOP):
             profile = rows(profiles[band], block * WIDTH)
-            spacing = hop // POINTS_PER_HOP[band]
-            for point in range(POINTS_PER_HOP[band]):
-                centre = (len(context) - hop) // 2 + point * spacing + spacing // 2
+            spacing = hop // points
+            for point in range(points):
+                centre = reach + point * spacing + spacing // 2
                 value = slope = bend = 0.0
                 for k in range(lengths[band]):
                     earlier, later = x[centre - k], x[centre + k]
@@ -83,14 +77,15 @@ def _teager_profiles(
                     slope += taps[band, k, 1] * (earlier - later)
                     bend += taps[band, k, 2] * (earlier + later)
                 profile[point] = slope * slope - (2.0 * value + bend) * bend
+    return profiles
 
 
 @kernel
-def _areas(profiles: FloatArray, scratch: FloatArray, areas: FloatArray) -> None:
-    x = rows(scratch[0])
-    r = rows(scratch[1])
-    for band in range(len(areas)):
-        points = POINTS_PER_HOP[band]
+def _areas(profiles: FloatArray) -> FloatArray:
+    areas = np.empty((len(CENTRES), profiles.shape[2] - WIDTH), np.float32)
+    x = stack(HOPS_PER_FRAME * MOST_POINTS + 1, np.float32)
+    r = stack(HOPS_PER_FRAME * MOST_POINTS, np.float32)
+    for band, points in enumerate(POINTS_PER_HOP):
         length = HOPS_PER_FRAME * points
         for start in range(0, areas.shape[1], WIDTH):
             scale = 1e-30
@@ -120,3 +115,4 @@ def _areas(profiles: FloatArray, scratch: FloatArray, areas: FloatArray) -> None
                 height = where(is_peak, r[lag], height)
             area += (length - 1 - corner) * (r[length - 1] + height)
             rows(areas, start)[band] = area / (r[0] * length)
+    return areas

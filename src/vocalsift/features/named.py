@@ -68,9 +68,7 @@ def embedding_features(
 
 def frame_blocks(frames: FeatureSet, speech: Speech) -> Iterator[tuple[FloatArray, FloatArray]]:
     """Yield the frames' times in the recording and their components, a few seconds at a time."""
-    speech = speech.levelled(None)
-    emphasis = frames.settings.emphasis
-    for numbers, block in frame_components(speech.signal, speech.rate, speech.voicing, emphasis=emphasis):
+    for numbers, block in frame_components(speech.levelled(None), frames.settings.emphasis):
         yield frame_times(numbers + speech.first_frame), block
 
 

@@ -52,9 +52,6 @@ class FeatureSet(Part, ABC):
         phrases = speech.phrases
         return mean_of_phrases((self.measure(phrase.levelled(peak)) for phrase in phrases), phrases)
 
-    def extract_all(self, utterances: Iterable["Speech"], peak: float | None = None) -> list[FloatArray]:
-        return [self.extract(speech, peak) for speech in utterances]
-
 
 def mean_of_phrases(vectors: Iterable[FloatArray], phrases: Sequence["Speech"]) -> FloatArray:
     """Return the mean of the phrases' vectors, weighted by their voiced frames, or in a whisper the loud ones."""
@@ -72,9 +69,9 @@ class Frames(FeatureSet):
     columns = components.NAMES
 
     def measure(self, speech: "Speech") -> FloatArray:
-        from vocalsift.features.frames import values as frames
+        from vocalsift.features.frames.values import frame_components
 
-        return frames.extract(speech.signal, speech.rate, speech.voicing, emphasis=self.settings.emphasis)
+        return np.concatenate([block for _, block in frame_components(speech, self.settings.emphasis)])
 
 
 class UtteranceStatistics(FeatureSet):
@@ -88,8 +85,7 @@ class UtteranceStatistics(FeatureSet):
     def measure(self, speech: "Speech") -> FloatArray:
         from vocalsift.features.utterance import statistics as utterance
 
-        options = {"emphasis": self.settings.emphasis, **vars(self.settings.contours)}
-        return utterance.extract(speech.signal, speech.rate, speech.voicing, **options)
+        return utterance.extract(speech, self.settings.emphasis, self.settings.contours)
 
 
 class Acoustic(FeatureSet):
@@ -108,7 +104,7 @@ class Acoustic(FeatureSet):
     def measure(self, speech: "Speech") -> FloatArray:
         from vocalsift.features.acoustic import statistics as acoustic
 
-        return acoustic.extract(speech.signal, speech.rate, speech.voicing, emphasis=self.settings.emphasis)
+        return acoustic.extract(speech, self.settings.emphasis)
 
 
 class Voice(FeatureSet):
@@ -122,7 +118,7 @@ class Voice(FeatureSet):
     def measure(self, speech: "Speech") -> FloatArray:
         from vocalsift.features.voice import measures as voice
 
-        return voice.extract(speech.signal, speech.rate, speech.voicing)
+        return voice.extract(speech)
 
 
 class Embedding(FeatureSet):

@@ -17,30 +17,29 @@ CACHE_LINE = 64
 FLAGS = ("contract", "arcp", "nsz")
 
 
-class Lanes(types.Type):
-    """WIDTH floats, or the WIDTH booleans that comparing them gives. A scalar is broadcast."""
-
+class _OfElements(types.Type):
     def __init__(self, dtype: types.Type) -> None:
         self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")
+        super().__init__(f"{type(self).__name__}({dtype})")
+
+
+class Lanes(_OfElements):
+    """WIDTH floats, or the WIDTH booleans that comparing them gives. A scalar is broadcast."""
 
     def can_convert_from(self, context: Any, other: types.Type) -> Conversion | None:
-        return Conversion.safe if isinstance(other, types.Number | types.Boolean) else None
+        return Conversion.safe if _common(self, other) else None
 
     def unify(self, context: Any, other: types.Type) -> "Lanes | None":
         return _common(self, other)
 
 
-class Rows(types.Type):
+class Rows(_OfElements):
     """A pointer, the number of elements from one row of lanes to the next, and the offsets that may be touched."""
-
-    def __init__(self, dtype: types.Type) -> None:
-        self.dtype = dtype
-        super().__init__(f"Rows({dtype})")
 
 
 _MASK = Lanes(types.boolean)
 _DOUBLES = Lanes(types.float64)
+_ZERO, _WIDTH = cgutils.intp_t(0), cgutils.intp_t(WIDTH)
 
 
 @register_model(Lanes)
@@ -67,10 +66,10 @@ def _common(*kinds: types.Type) -> Lanes | None:
 @lower_cast(types.Boolean, Lanes)
 @lower_cast(types.Number, Lanes)
 def _broadcast(context: Any, builder: Any, source: types.Type, target: Lanes, value: Any) -> Any:
-    empty = ir.Constant(context.get_value_type(target), ir.Undefined)
+    empty = context.get_value_type(target)(ir.Undefined)
     scalar = context.cast(builder, value, source, target.dtype)
     first = builder.insert_element(empty, scalar, cgutils.int32_t(0))
-    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(cgutils.int32_t, WIDTH), None))
+    return builder.shuffle_vector(first, empty, ir.VectorType(cgutils.int32_t, WIDTH)(None))
 
 
 @lower_cast(Lanes, Lanes)
@@ -86,21 +85,24 @@ def _call(builder: Any, name: str, result: ir.Type, *values: Any, flags: tuple[s
     return builder.call(function, values, fastmath=flags)
 
 
+def _define(function: Any, typer: Callable[..., Any], *kinds: Any) -> Callable[..., Any]:
+    """Return a decorator that makes a function the compiler of `function` for arguments of these `kinds`.
+
+    `typer` gets the arguments' types, and returns the signature to which numba converts them.
+    """
+    type_callable(function)(lambda context: typer)
+    return lower_builtin(function, *kinds)
+
+
 def _elementwise(function: Any, arity: int, emit: Callable[..., Any], result: Any = None) -> None:
     """Teach numba `function` on lanes. `emit` gets a builder and the operands, converted to one type."""
 
-    def result_type(*kinds: types.Type) -> Any:
+    def signature(*kinds: types.Type) -> Any:
         common = _common(*kinds)
-        return common and (result or common)
+        return common and (result or common)(*[common] * arity)
 
-    def lower(context: Any, builder: Any, call: Any, values: Any) -> Any:
-        common = _common(*call.args)
-        return emit(builder, *(context.cast(builder, v, k, common) for v, k in zip(values, call.args, strict=True)))
-
-    typer = (lambda a: result_type(a)) if arity == 1 else (lambda a, b: result_type(a, b))
-    type_callable(function)(lambda context: typer)
-    for kinds in [(Lanes,)] if arity == 1 else [(Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes)]:
-        lower_builtin(function, *kinds)(lower)
+    typer = (lambda a: signature(a)) if arity == 1 else (lambda a, b: signature(a, b))
+    _define(function, typer, *[Lanes] * arity)(lambda context, builder, call, values: emit(builder, *values))
 
 
 def _in_kernels_only(name: str) -> Callable[..., Any]:
@@ -116,31 +118,16 @@ def _in_kernels_only(name: str) -> Callable[..., Any]:
 # rows(array, start, step)[i] is the WIDTH values from array.flat[start + i * step] on.
 rows = _in_kernels_only("rows")
 broadcast = _in_kernels_only("broadcast")  # a number in every lane: float32 if it is one, or else float64
-stack = _in_kernels_only("stack")  # stack(n) is n uninitialised float64 rows, n being a constant
+# stack(n, dtype=np.float64) is n uninitialised rows on the call stack. Keep n small, and call it outside loops.
+stack = _in_kernels_only("stack")
+# four_rows(rows, starts) is four rows whose lane i holds the first four values of rows[starts[i]].
+four_rows = _in_kernels_only("four_rows")
 prefetch = _in_kernels_only("prefetch")  # prefetch(rows, i) asks the processor for a row that is needed soon
 where = _in_kernels_only("where")  # where(mask, a, b)
 anywhere = _in_kernels_only("anywhere")  # whether a mask holds in any lane
 total = _in_kernels_only("total")  # the sum over lanes
 power_of_two = _in_kernels_only("power_of_two")  # 2**n for whole n within the range of exponents
 exponent = _in_kernels_only("exponent")  # floor(log2(x)) for normal, positive x
-
-
-def _define_operators() -> None:
-    for name, instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
-        for function in (getattr(operator, name), getattr(operator, f"i{name}")):
-            _elementwise(function, 2, lambda b, x, y, i=instruction: getattr(b, i)(x, y, flags=FLAGS))
-    for name, symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
-        _elementwise(getattr(operator, name), 2, lambda b, x, y, s=symbol: b.fcmp_ordered(s, x, y), _MASK)
-    for function, symbol in {np.maximum: ">", np.minimum: "<"}.items():
-        _elementwise(function, 2, lambda b, x, y, s=symbol: b.select(b.fcmp_ordered(s, x, y), x, y))
-    for function, name in {abs: "fabs", math.sqrt: "sqrt", math.floor: "floor"}.items():
-        _elementwise(function, 1, lambda b, x, n=name: _call(b, n, x.type, x))
-    _elementwise(operator.neg, 1, lambda b, x: b.fneg(x))
-    _elementwise(operator.and_, 2, lambda b, x, y: b.and_(x, y))
-    _elementwise(anywhere, 1, lambda b, x: _call(b, "vector.reduce.or", x.type.element, x, flags=()), types.boolean)
-    _elementwise(total, 1, _emit_total, types.float64)
-    _elementwise(power_of_two, 1, _emit_power_of_two)
-    _elementwise(exponent, 1, _emit_exponent)
 
 
 def _emit_total(builder: Any, x: Any) -> Any:
@@ -152,11 +139,7 @@ def _layout(x: Any) -> tuple[Any, Any, Any]:
     """Return the number of mantissa bits, the bits of 2**that, and that power plus the exponent's bias."""
     size, mantissa, bias = (32, 23, 127) if x.type.element == ir.FloatType() else (64, 52, 1023)
     integers = ir.VectorType(ir.IntType(size), WIDTH)
-    return (
-        integers([mantissa] * WIDTH),
-        integers([(bias + mantissa) << mantissa] * WIDTH),
-        x.type([2.0**mantissa + bias] * WIDTH),
-    )
+    return integers(mantissa), integers((bias + mantissa) << mantissa), x.type(2.0**mantissa + bias)
 
 
 def _emit_power_of_two(builder: Any, n: Any) -> Any:
@@ -175,9 +158,9 @@ def polynomial(coefficients: list[float], enough_for_float32: int) -> Callable[.
 
     def emit(builder: Any, x: Any) -> Any:
         terms = coefficients[: enough_for_float32 if x.type.element == ir.FloatType() else None]
-        value = x.type([terms[-1]] * WIDTH)
+        value = x.type(terms[-1])
         for coefficient in terms[-2::-1]:
-            value = _call(builder, "fmuladd", x.type, value, x, x.type([coefficient] * WIDTH))
+            value = _call(builder, "fmuladd", x.type, value, x, x.type(coefficient))
         return value
 
     # The name holds the terms, so that they enter the fingerprint of each kernel that uses them.
@@ -186,132 +169,142 @@ def polynomial(coefficients: list[float], enough_for_float32: int) -> Callable[.
     return function
 
 
-_define_operators()
+for name, instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    for prefix in ("", "i"):
+        _elementwise(
+            getattr(operator, prefix + name), 2, lambda b, x, y, i=instruction: getattr(b, i)(x, y, flags=FLAGS)
+        )
+for name, symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
+    _elementwise(getattr(operator, name), 2, lambda b, x, y, s=symbol: b.fcmp_ordered(s, x, y), _MASK)
+for extreme, symbol in {np.maximum: ">", np.minimum: "<"}.items():
+    _elementwise(extreme, 2, lambda b, x, y, s=symbol: b.select(b.fcmp_ordered(s, x, y), x, y))
+for function, name in {abs: "fabs", math.sqrt: "sqrt", math.floor: "floor"}.items():
+    _elementwise(function, 1, lambda b, x, n=name: _call(b, n, x.type, x))
+_elementwise(operator.neg, 1, ir.IRBuilder.fneg)
+_elementwise(operator.and_, 2, ir.IRBuilder.and_)
+_elementwise(anywhere, 1, lambda b, x: _call(b, "vector.reduce.or", x.type.element, x, flags=()), types.boolean)
+_elementwise(total, 1, _emit_total, types.float64)
+_elementwise(power_of_two, 1, _emit_power_of_two)
+_elementwise(exponent, 1, _emit_exponent)
 
 
-@type_callable(where)
-def _type_where(context: Any) -> Any:
-    return lambda mask, a, b: (_common(a, b) or _DOUBLES) if mask == _MASK else None
+def _type_where(mask: Any, a: Any, b: Any) -> Any:
+    kind = _common(a, b) or _DOUBLES
+    return kind(mask, kind, kind) if mask == _MASK else None
 
 
-@lower_builtin(where, Lanes, types.Any, types.Any)
+@_define(where, _type_where, Lanes, Lanes, Lanes)
 def _lower_where(context: Any, builder: Any, call: Any, values: Any) -> Any:
-    a, b = (context.cast(builder, values[i], call.args[i], call.return_type) for i in (1, 2))
-    return builder.select(values[0], a, b)
+    return builder.select(*values)
 
 
-@type_callable(broadcast)
-def _type_broadcast(context: Any) -> Any:
-    return lambda number: Lanes(types.float32) if number == types.float32 else _DOUBLES
-
-
-@lower_builtin(broadcast, types.Number)
+@_define(broadcast, lambda number: Lanes(number) if number == types.float32 else _DOUBLES, types.Number)
 def _lower_broadcast(context: Any, builder: Any, call: Any, values: Any) -> Any:
-    return context.cast(builder, values[0], call.args[0], call.return_type)
+    return context.cast(builder, *values, *call.args, call.return_type)
 
 
-@type_callable(rows)
-def _type_rows(context: Any) -> Any:
-    def typer(array: Any, start: Any = None, step: Any = None) -> Rows | None:
-        takes_columns = start is not None and step is None
-        fits = array.ndim == 2 if takes_columns else array.layout == "C"
-        return Rows(array.dtype) if fits else None
-
-    return typer
+def _type_rows(array: Any, start: Any = None, step: Any = None) -> Any:
+    offsets = [types.intp for offset in (start, step) if offset]
+    fits = array.ndim == 2 if len(offsets) == 1 else array.layout == "C"
+    return Rows(array.dtype)(array, *offsets) if fits else None
 
 
-@lower_builtin(rows, types.Array)
-def _lower_consecutive_rows(context: Any, builder: Any, call: Any, values: Any) -> Any:
-    array = context.make_array(call.args[0])(context, builder, values[0])
-    return cgutils.make_anonymous_struct(builder, [array.data, cgutils.intp_t(WIDTH), cgutils.intp_t(0), array.nitems])
+@_define(rows, _type_rows, types.Array, types.VarArg(types.intp))
+def _lower_rows(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    kind = call.args[0]
+    array = context.make_array(kind)(context, builder, values[0])
+    if len(values) == 2:
+        start, begin = values[1], _ZERO
+        height, width = cgutils.unpack_tuple(builder, array.shape)
+        row_stride, column_stride = cgutils.unpack_tuple(builder, array.strides)
+        item_size = cgutils.intp_t(kind.dtype.bitwidth // 8)
+        _check_within(context, builder, start, _ZERO, width)
+        _check(context, builder, builder.icmp_signed("==", column_stride, item_size), "the lanes are not adjacent")
+        step = width if kind.layout == "C" else builder.sdiv(row_stride, item_size)
+        end = builder.mul(height, step)
+    else:
+        start, step = values[1:] or (_ZERO, _WIDTH)
+        begin, end = builder.neg(start), builder.sub(array.nitems, start)
+    return cgutils.make_anonymous_struct(builder, [builder.gep(array.data, [start]), step, begin, end])
 
 
-@lower_builtin(rows, types.Array, types.Integer)
-def _lower_rows_of_matrix(context: Any, builder: Any, call: Any, values: Any) -> Any:
-    matrix = context.make_array(call.args[0])(context, builder, values[0])
-    column = context.cast(builder, values[1], call.args[1], types.intp)
-    height, width = cgutils.unpack_tuple(builder, matrix.shape, 2)
-    row_stride, column_stride = cgutils.unpack_tuple(builder, matrix.strides, 2)
-    item_size = cgutils.intp_t(call.args[0].dtype.bitwidth // 8)
-    if context.enable_boundscheck:
-        _check_lanes_within(context, builder, column, cgutils.intp_t(0), width)
-        with cgutils.if_unlikely(builder, builder.icmp_signed("!=", column_stride, item_size)):
-            context.call_conv.return_user_exc(builder, IndexError, ("the lanes are not adjacent",))
-    step = width if call.args[0].layout == "C" else builder.sdiv(row_stride, item_size)
-    first = builder.gep(matrix.data, [column])
-    return cgutils.make_anonymous_struct(builder, [first, step, cgutils.intp_t(0), builder.mul(height, step)])
-
-
-@lower_builtin(rows, types.Array, types.Integer, types.Integer)
-def _lower_spaced_rows(context: Any, builder: Any, call: Any, values: Any) -> Any:
-    start, step = (context.cast(builder, values[i], call.args[i], types.intp) for i in (1, 2))
-    array = context.make_array(call.args[0])(context, builder, values[0])
-    first = builder.gep(array.data, [start])
-    return cgutils.make_anonymous_struct(builder, [first, step, builder.neg(start), builder.sub(array.nitems, start)])
-
-
-@type_callable(stack)
-def _type_stack(context: Any) -> Any:
-    return lambda count: Rows(types.float64) if isinstance(count, types.IntegerLiteral) else None
-
-
-@lower_builtin(stack, types.IntegerLiteral)
+@_define(stack, lambda count, dtype=None: Rows(dtype.dtype if dtype else types.float64), types.VarArg(types.Any))
 def _lower_stack(context: Any, builder: Any, call: Any, values: Any) -> Any:
-    size = call.args[0].literal_value * WIDTH
-    first = cgutils.alloca_once(builder, ir.DoubleType(), size=size)
+    size = builder.mul(values[0], _WIDTH)
+    first = builder.alloca(context.get_value_type(call.return_type.dtype), size)
     first.align = CACHE_LINE
-    return cgutils.make_anonymous_struct(builder, [first, *map(cgutils.intp_t, (WIDTH, 0, size))])
+    return cgutils.make_anonymous_struct(builder, [first, _WIDTH, _ZERO, size])
 
 
-def _check_lanes_within(context: Any, builder: Any, offset: Any, begin: Any, end: Any) -> None:
-    too_low = builder.icmp_signed("<", offset, begin)
-    too_high = builder.icmp_signed(">", builder.add(offset, cgutils.intp_t(WIDTH)), end)
-    with cgutils.if_unlikely(builder, builder.or_(too_low, too_high)):
-        context.call_conv.return_user_exc(builder, IndexError, ("a row of lanes is out of bounds",))
-
-
-def _address(context: Any, builder: Any, call: Any, values: Any) -> Any:
-    first, step, begin, end = cgutils.unpack_tuple(builder, values[0], 4)
-    offset = builder.mul(context.cast(builder, values[1], call.args[1], types.intp), step)
+def _check(context: Any, builder: Any, is_right: Any, complaint: str) -> None:
     if context.enable_boundscheck:
-        _check_lanes_within(context, builder, offset, begin, end)
-    vector = context.get_value_type(Lanes(call.args[0].dtype))
-    return builder.bitcast(builder.gep(first, [offset]), vector.as_pointer())
+        with cgutils.if_unlikely(builder, builder.not_(is_right)):
+            context.call_conv.return_user_exc(builder, IndexError, (complaint,))
 
 
-@type_callable(operator.getitem)
-def _type_load(context: Any) -> Any:
-    return lambda view, index: Lanes(view.dtype) if isinstance(view, Rows) else None
+def _check_within(context: Any, builder: Any, offset: Any, begin: Any, end: Any, count: int = WIDTH) -> None:
+    starts_inside = builder.icmp_signed(">=", offset, begin)
+    ends_inside = builder.icmp_signed("<=", builder.add(offset, cgutils.intp_t(count)), end)
+    _check(context, builder, builder.and_(starts_inside, ends_inside), "a row of lanes is out of bounds")
 
 
-@lower_builtin(operator.getitem, Rows, types.Integer)
+def _address(context: Any, builder: Any, view: Any, index: Any, count: int = WIDTH) -> Any:
+    """Return a pointer to the first `count` lanes of a row."""
+    first, step, begin, end = cgutils.unpack_tuple(builder, view)
+    offset = builder.mul(index, step)
+    _check_within(context, builder, offset, begin, end, count)
+    return builder.bitcast(builder.gep(first, [offset]), ir.VectorType(first.type.pointee, count).as_pointer())
+
+
+def _type_load(view: Any, index: Any) -> Any:
+    return Lanes(view.dtype)(view, types.intp) if isinstance(view, Rows) else None
+
+
+@_define(operator.getitem, _type_load, Rows, types.intp)
 def _lower_load(context: Any, builder: Any, call: Any, values: Any) -> Any:
-    return builder.load(_address(context, builder, call, values), align=4)
+    return builder.load(_address(context, builder, *values), align=4)
 
 
-@type_callable(prefetch)
-def _type_prefetch(context: Any) -> Any:
-    return lambda view, index: types.none if isinstance(view, Rows) else None
+def _type_store(view: Any, index: Any, value: Any) -> Any:
+    return types.none(view, types.intp, Lanes(view.dtype)) if isinstance(view, Rows) else None
 
 
-@lower_builtin(prefetch, Rows, types.Integer)
+@_define(operator.setitem, _type_store, Rows, types.intp, Lanes)
+def _lower_store(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    view, index, value = values
+    builder.store(value, _address(context, builder, view, index), align=4)
+    return context.get_dummy_value()
+
+
+@_define(prefetch, lambda view, index: types.none(view, types.intp), Rows, types.intp)
 def _lower_prefetch(context: Any, builder: Any, call: Any, values: Any) -> Any:
-    row = builder.bitcast(_address(context, builder, call, values), cgutils.voidptr_t)
+    row = builder.bitcast(_address(context, builder, *values), cgutils.voidptr_t)
     kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
     function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
     for_reading, keep_close, is_data = map(cgutils.int32_t, (0, 3, 1))
     for offset in range(0, WIDTH * call.args[0].dtype.bitwidth // 8, CACHE_LINE):
-        builder.call(function, [builder.gep(row, [cgutils.intp_t(offset)]), for_reading, keep_close, is_data])
+        builder.call(function, [cgutils.gep(builder, row, offset), for_reading, keep_close, is_data])
     return context.get_dummy_value()
 
 
-@type_callable(operator.setitem)
-def _type_store(context: Any) -> Any:
-    return lambda view, index, value: types.none if isinstance(view, Rows) else None
+@_define(four_rows, lambda view, starts: types.UniTuple(Lanes(view.dtype), 4), Rows, types.Array)
+def _lower_four_rows(context: Any, builder: Any, call: Any, values: Any) -> Any:
+    """Load four adjacent values for each lane, and transpose them four lanes at a time, as every vector unit can."""
+    starts = context.make_array(call.args[1])(context, builder, values[1]).data
 
+    def shuffle(first: Any, second: Any, picks: list[int]) -> Any:
+        return builder.shuffle_vector(first, second, ir.VectorType(cgutils.int32_t, len(picks))(picks))
 
-@lower_builtin(operator.setitem, Rows, types.Integer, types.Any)
-def _lower_store(context: Any, builder: Any, call: Any, values: Any) -> Any:
-    value = context.cast(builder, values[2], call.args[2], Lanes(call.args[0].dtype))
-    builder.store(value, _address(context, builder, call, values), align=4)
-    return context.get_dummy_value()
+    def loaded(lanes: range) -> Any:
+        if half := len(lanes) // 2:
+            return shuffle(loaded(lanes[:half]), loaded(lanes[half:]), [*range(8 * half)])
+        start = builder.load(cgutils.gep(builder, starts, *lanes))
+        return builder.load(_address(context, builder, values[0], start, 4), align=4)
+
+    vectors = [loaded(range(first, WIDTH, 4)) for first in range(4)]
+    interleaved = np.add.outer(range(0, WIDTH, 4), [0, WIDTH, 1, WIDTH + 1]).ravel()
+    for _ in range(2):
+        vectors = [
+            shuffle(vectors[i], vectors[i + 2], (interleaved + half).tolist()) for i in (0, 1) for half in (0, 2)
+        ]
+    return context.make_tuple(builder, call.return_type, vectors)

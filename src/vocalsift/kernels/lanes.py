@@ -6,10 +6,11 @@ type that holds the same variable for 32 of them, so a kernel reads like the sca
 the processor's vector unit. LLVM splits it into whatever registers the machine has.
 
 `rows(array)` views an array as a sequence of `Lanes`. It keeps no reference, so a kernel views only its
-own arguments, and its Python caller pads them with `padded_length`. Bounds are checked only where the
-environment has NUMBA_BOUNDSCHECK=1, which is how tests look for overruns.
+arguments and arrays that it names again afterwards. They must be padded to whole blocks of lanes. Bounds are
+checked only where the environment has NUMBA_BOUNDSCHECK=1, which is how tests look for overruns.
 """
 
+import ctypes
 import math
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -26,6 +27,7 @@ from vocalsift.kernels.lane_types import (
     anywhere,
     broadcast,
     exponent,
+    four_rows,
     polynomial,
     power_of_two,
     prefetch,
@@ -41,6 +43,7 @@ __all__ = [
     "aligned",
     "anywhere",
     "broadcast",
+    "column_kernel",
     "exp",
     "gather",
     "in_blocks",
@@ -78,6 +81,23 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(forceinline=True, **_PART_OPTIONS)(function))
 
 
+def column_kernel(function: Function) -> Function:
+    """As `kernel`, for a function from a matrix to a matrix in which each column is a lane.
+
+    It gets a copy of its first argument that it may overwrite, with columns of zeros up to whole blocks of lanes.
+    Those columns are cut off its result.
+    """
+    compiled = kernel(function)
+
+    def call(matrix: FloatArray, *arguments: Any) -> Any:
+        height, width = matrix.shape
+        padded = aligned((height, padded_length(width)), matrix.dtype.type)
+        padded[:, :width] = matrix
+        return compiled(padded, *arguments)[:, :width]
+
+    return cast(Function, call)
+
+
 def padded_length(length: int) -> int:
     """Return `length` rounded up to whole blocks of lanes."""
     return -(-length // WIDTH) * WIDTH
@@ -85,16 +105,14 @@ def padded_length(length: int) -> int:
 
 def in_blocks(indices: IntArray) -> IntArray:
     """Return `indices` shaped (blocks, WIDTH), with the last one repeated to fill the last block."""
-    filled = np.full(padded_length(len(indices)), indices[-1], dtype=np.int64)
-    filled[: len(indices)] = indices
-    return filled.reshape(-1, WIDTH)
+    return indices.take(np.arange(padded_length(len(indices))), mode="clip").reshape(-1, WIDTH)
 
 
 def aligned(shape: tuple[int, ...], dtype: type = np.float64) -> FloatArray:
     """Return zeros that start on a cache line, which halves the cost of loading a row."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + CACHE_LINE, dtype=np.uint8)
-    return np.ndarray(shape, dtype, raw.data, -raw.ctypes.data % CACHE_LINE)
+    return np.ndarray(shape, dtype, raw.data, -ctypes.addressof(ctypes.c_char.from_buffer(raw.data)) % CACHE_LINE)
 
 
 _LOG_2 = math.log(2)
@@ -118,10 +136,12 @@ def log(x: Any) -> Any:
     return _atanh_series(z * z) * z + n * _LOG_2
 
 
-@inlined
-def gather(signal: FloatArray, starts: IntArray, stride: int, out: FloatArray) -> None:
-    """Set out[n, lane] to signal[starts[lane] + n * stride], so that row n is sample n of every lane."""
-    for lane in range(WIDTH):
-        start = starts[lane]
-        for n in range(len(out)):
-            out[n, lane] = signal[np.uint64(start + n * stride)]
+@subroutine
+def gather(signal: FloatArray, starts: IntArray, out: Any, count: int) -> None:
+    """Set `count` rows, at least four, so that out[n] is signal[starts + n]: sample n of every lane.
+
+    `starts` are contiguous int64, as `in_blocks` gives them.
+    """
+    for step in range(0, count, 4):
+        n = min(step, count - 4)
+        out[n], out[n + 1], out[n + 2], out[n + 3] = four_rows(rows(signal, n, 1), starts)

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
-from vocalsift.dsp.framing import FRAME_RATE, HOPS_PER_FRAME, runs
+from vocalsift.base.arrays import BoolArray, FloatArray
+from vocalsift.dsp.framing import FRAME_RATE, HOPS_PER_FRAME
+from vocalsift.dsp.levels import NO_POWER_DB
 from vocalsift.dsp.pitch import CLEAR, Pitch
+from vocalsift.dsp.runs import runs
 from vocalsift.kernels.lanes import kernel
 from vocalsift.settings.speech import VoicingSettings
 from vocalsift.speech.pauses import lowest_level
-from vocalsift.speech.voicing import SILENT_DB
 
 # All lengths are in frames. A run is sustained, as a vowel is and a bump is not, if it stays this long
 # within this many dB of its own peak.
@@ -104,7 +105,7 @@ def _without_drones(decibels: FloatArray, periodic: BoolArray) -> FloatArray:
     silenced = decibels.copy()
     for run in _runs(repeats, later):
         if run.last - run.first >= DRONE and run.level < held_level(decibels) - STRONG_DB:
-            silenced[max(run.first - HOPS_PER_FRAME, 0) : run.last + MAINS_CYCLE + HOPS_PER_FRAME] = SILENT_DB
+            silenced[max(run.first - HOPS_PER_FRAME, 0) : run.last + MAINS_CYCLE + HOPS_PER_FRAME] = NO_POWER_DB
     return silenced
 
 
@@ -113,7 +114,7 @@ def _nuclei(decibels: FloatArray, pitch: Pitch) -> BoolArray:
     held = held_level(decibels)
     background = _background(decibels)
     strong = decibels > max(held - STRONG_DB, background + ABOVE_BACKGROUND_DB)
-    periodic = pitch.periodic & (decibels > SILENT_DB)
+    periodic = pitch.periodic & (decibels > NO_POWER_DB)
     if held > background + 2 * ABOVE_BACKGROUND_DB:
         # Music or a drone under the speech is periodic too.
         periodic = periodic & (decibels > background + STEADY_DB)
@@ -122,40 +123,34 @@ def _nuclei(decibels: FloatArray, pitch: Pitch) -> BoolArray:
     if is_whispered:
         return periodic | strong
     # A rough or creaky vowel may be aperiodic and far louder than the voice that it runs into. It is no bump.
-    voice = max((run.level for run in _runs(periodic, decibels) if run.is_sustained), default=math.inf)
+    voice = _sustained_level(periodic, decibels)
     for run in _runs(periodic | strong, decibels):
         if run.level >= voice + BUMP_DB and periodic[run.first : run.last].any():
             periodic[run.first : run.last] = True
     return periodic
 
 
-def _runs(mask: BoolArray, decibels: FloatArray) -> list[_LevelRun]:
-    starts, stops = runs(mask)
-    table = np.empty((len(starts), 4))
-    _describe_runs(np.column_stack([starts, stops]), np.ascontiguousarray(decibels), table)
-    return [_LevelRun(int(first), int(last), level, held >= SUSTAINED) for first, last, level, held in table.tolist()]
-
-
 @kernel
-def _describe_runs(ends: IntArray, decibels: FloatArray, out: FloatArray) -> None:
-    """Write each run's ends, its peak and how many frames come near that."""
-    for run in range(len(ends)):
-        first, last = ends[run, 0], ends[run, 1]
+def _runs(mask: BoolArray, decibels: FloatArray) -> list[_LevelRun]:
+    found = []
+    for first, last in runs(mask):
         peak, held = -math.inf, 0
-        for frame in range(first, last):
-            peak = max(peak, decibels[frame])
-        for frame in range(first, last):
-            held += decibels[frame] > peak - SUSTAINED_DB
-        out[run, 0], out[run, 1], out[run, 2], out[run, 3] = first, last, peak, held
+        for level in decibels[first:last]:
+            peak = max(peak, level)
+        for level in decibels[first:last]:
+            held += level > peak - SUSTAINED_DB
+        found.append(_LevelRun(first, last, peak, held >= SUSTAINED))
+    return found
+
+
+def _sustained_level(mask: BoolArray, decibels: FloatArray) -> float:
+    """Return the level of the loudest sustained run, or ∞ if there is none."""
+    return max((run.level for run in _runs(mask, decibels) if run.is_sustained), default=math.inf)
 
 
 def _loudest_phrase(decibels: FloatArray, nuclei: BoolArray, settings: VoicingSettings) -> Bounds | None:
-    if np.count_nonzero(nuclei) < SUSTAINED:
+    if (level := _sustained_level(nuclei, decibels)) == math.inf:
         return None
-    sustained = [run for run in _runs(nuclei, decibels) if run.is_sustained]
-    if not sustained:
-        return None
-    level = max(run.level for run in sustained)
     candidates = [
         run
         for run in _runs(nuclei & (decibels >= level - settings.range_db), decibels)
@@ -167,7 +162,7 @@ def _loudest_phrase(decibels: FloatArray, nuclei: BoolArray, settings: VoicingSe
     earlier = [run for run in candidates if run.first <= loudest.first]
     mirrored = [_LevelRun(end - run.last, end - run.first, run.level, run.is_sustained) for run in reversed(earlier)]
     last = _phrase_end(later, decibels, settings)
-    first = end - _phrase_end(mirrored, decibels[::-1], settings)
+    first = end - _phrase_end(mirrored, decibels[::-1].copy(), settings)
     inside = decibels[first:last]
     return Bounds(first, last, float(inside[inside < level + BUMP_DB].max()))
 
@@ -203,7 +198,7 @@ def _consonants(outward: FloatArray, level: float, range_db: float) -> int:
 def _background(decibels: FloatArray) -> float:
     """Return the level of the steady noise under these frames, or −∞ if there is none."""
     # The few frames that overlap digital silence may lie lower.
-    lowest = np.sort(decibels[decibels > SILENT_DB + 1])[: 2 * HOPS_PER_FRAME + BACKGROUND + 1].tolist()
+    lowest = np.sort(decibels[decibels > NO_POWER_DB + 1])[: 2 * HOPS_PER_FRAME + BACKGROUND + 1].tolist()
     for first in range(len(lowest) - BACKGROUND):
         if lowest[first + BACKGROUND] - lowest[first] < STEADY_DB:
             return float(lowest[first + BACKGROUND // 2])

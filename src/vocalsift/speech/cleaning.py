@@ -1,19 +1,21 @@
 """Take out of an excerpt what is no part of any voice: a DC offset and infrasound, mains hum, and clicks."""
 
-from functools import cache
-
 import numpy as np
 
 from vocalsift.base.arrays import BoolArray, FloatArray
+from vocalsift.dsp.filters import decimated, low_pass
+from vocalsift.dsp.framing import hop_length
+from vocalsift.dsp.levels import block_moments, frame_power
 from vocalsift.kernels.lanes import kernel
+from vocalsift.settings.speech import VoicingSettings
 from vocalsift.speech.hum import without_hum
-from vocalsift.speech.voicing import frame_power
 
 # Means and powers are measured in blocks of 2 ms.
 BLOCK_RATE = 500
 # What lies under 20 Hz is taken out, and what lies over 40 Hz stays. The filter reaches this many blocks each way.
 INFRASOUND_CUTOFF = 30
 INFRASOUND_REACH = 50
+_LOW_PASS = low_pass(INFRASOUND_CUTOFF / BLOCK_RATE, np.kaiser(2 * INFRASOUND_REACH + 1, 6))
 # Any recording has some offset and some infrasound. Under these shares of the samples' range, they stay.
 NEGLIGIBLE_OFFSET = 0.003
 NEGLIGIBLE_INFRASOUND = 0.015
@@ -26,46 +28,23 @@ PROMINENCE = 30.0
 LEAST_POWER = 1e-8
 
 
-def cleaned(samples: FloatArray, rate: int) -> tuple[FloatArray, FloatArray]:
+def cleaned(samples: FloatArray, rate: int, settings: VoicingSettings) -> tuple[FloatArray, FloatArray]:
     """Return the samples without their disturbances, and the power of each frame. Clean samples keep every bit."""
-    samples = _without_infrasound(samples, rate)
-    power = frame_power(samples, rate)
-    clean = _without_clicks(without_hum(samples, rate, power), rate)
-    return clean, power if clean is samples else frame_power(clean, rate)
+    size, hop = rate // BLOCK_RATE, hop_length(rate)
+    if not settings.clean:
+        return samples, frame_power(samples, hop)
+    samples = _without_infrasound(samples, size)
+    power = frame_power(samples, hop)
+    clean = _without_clicks(without_hum(samples, rate, power), size)
+    return clean, power if clean is samples else frame_power(clean, hop)
 
 
-def _block_moments(samples: FloatArray, rate: int) -> tuple[FloatArray, FloatArray]:
-    """Return the mean and the mean square of each block. An excerpt is a whole number of them."""
-    means, squares = np.empty((2, len(samples) * BLOCK_RATE // rate), np.float32)
-    _sum_blocks(samples, rate // BLOCK_RATE, means, squares)
-    return means, squares
-
-
-@kernel
-def _sum_blocks(samples: FloatArray, size: int, means: FloatArray, squares: FloatArray) -> None:
-    for number in range(len(means)):
-        block = samples[number * size : (number + 1) * size]
-        plain = squared = np.float32(0)
-        for n in range(len(block)):
-            plain += block[n]
-            squared += block[n] * block[n]
-        means[number], squares[number] = plain / size, squared / size
-
-
-@cache
-def _low_pass() -> FloatArray:
-    times = np.arange(-INFRASOUND_REACH, INFRASOUND_REACH + 1) / BLOCK_RATE
-    taps = np.sinc(2 * INFRASOUND_CUTOFF * times) * np.kaiser(len(times), 6)
-    return (taps / taps.sum()).astype(np.float32)
-
-
-def _without_infrasound(samples: FloatArray, rate: int) -> FloatArray:
+def _without_infrasound(samples: FloatArray, size: int) -> FloatArray:
     """Subtract the slow part of the samples. Unlike a recursive filter, this shifts no phase of the voice."""
-    size = rate // BLOCK_RATE
-    means, _ = _block_moments(samples, rate)
+    means = block_moments(samples, size)[0]
     places = np.arange(-INFRASOUND_REACH, len(means) + INFRASOUND_REACH)
     mirrored = np.concatenate([means, means[::-1]]).take(places, mode="wrap")
-    slow = np.correlate(mirrored, _low_pass())
+    slow = decimated(mirrored, _LOW_PASS, 1)
     offset = means.sum() / len(means)
     spread = samples.max() - samples.min()
     if np.linalg.norm(slow - offset) > NEGLIGIBLE_INFRASOUND * spread * np.sqrt(len(slow)):
@@ -74,19 +53,17 @@ def _without_infrasound(samples: FloatArray, rate: int) -> FloatArray:
     return samples - offset if abs(offset) > NEGLIGIBLE_OFFSET * spread else samples
 
 
-def _without_clicks(samples: FloatArray, rate: int) -> FloatArray:
+def _without_clicks(samples: FloatArray, size: int) -> FloatArray:
     """A click is a few milliseconds that stand far above all that is near them, which no speech sound does.
 
     It is replaced by a fade between the mirror images of what comes before it and after it.
     """
-    size = rate // BLOCK_RATE
-    _, power = _block_moments(samples, rate)
-    is_click = np.zeros(len(power), dtype=bool)
-    _mark_clicks(power, is_click)
-    if len(power) <= 2 * NEIGHBOURHOOD or not is_click.any():
+    power = block_moments(samples, size)[1]
+    (clicks,) = _are_clicks(power).nonzero()
+    if len(power) <= 2 * NEIGHBOURHOOD or not len(clicks):
         return samples
     patched = samples.copy()
-    for block in np.flatnonzero(is_click).tolist():
+    for block in clicks.tolist():
         start = max(block - REACH, 0) * size
         stop = min(block + REACH + 1, len(power)) * size
         length = stop - start
@@ -98,7 +75,8 @@ def _without_clicks(samples: FloatArray, rate: int) -> FloatArray:
 
 
 @kernel
-def _mark_clicks(power: FloatArray, is_click: BoolArray) -> None:
+def _are_clicks(power: FloatArray) -> BoolArray:
+    is_click = np.zeros(len(power), np.bool_)
     for t in range(len(power)):
         stands_out = power[t] > LEAST_POWER
         other = max(t - NEIGHBOURHOOD, 0)
@@ -109,3 +87,4 @@ def _mark_clicks(power: FloatArray, is_click: BoolArray) -> None:
                 stands_out = power[t] > power[other] or (power[t] == power[other] and t < other)
             other += 1
         is_click[t] = stands_out
+    return is_click

@@ -12,9 +12,10 @@ import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
 from vocalsift.base.arrays import FloatArray, IntArray
-from vocalsift.dsp.framing import FRAME_RATE, frame_length, frame_samples, hop_length, runs
+from vocalsift.dsp.framing import FRAME_RATE, frame_length, frame_samples, hop_length
+from vocalsift.dsp.levels import NO_POWER, moments
+from vocalsift.dsp.runs import runs
 from vocalsift.kernels.lanes import kernel
-from vocalsift.speech.voicing import NO_POWER
 
 MAINS = (50, 60)
 # The mains may be this many Hz off, or a recorder's clock may make it seem so.
@@ -45,7 +46,7 @@ TINY = 1e-20
 def without_hum(samples: FloatArray, rate: int, power: FloatArray) -> FloatArray:
     """Return `samples` less their hum, or the same array if they have none. `power` is that of each frame."""
     # Digital silence has no hum, and the hum after it need not be in step with that before.
-    for first, last in zip(*runs(power > 2 * NO_POWER), strict=True):
+    for first, last in runs(power > 2 * NO_POWER).tolist():
         span = slice(*frame_samples(first, last, rate))
         if last - first >= SHORTEST_SECONDS * FRAME_RATE:
             hum = _hum(samples[span], rate, power[first:last])
@@ -55,7 +56,7 @@ def without_hum(samples: FloatArray, rate: int, power: FloatArray) -> FloatArray
 
 
 def _hum(samples: FloatArray, rate: int, power: FloatArray) -> FloatArray | None:
-    order = np.argsort(power)
+    order = power.argsort()
     strays = int(STRAY_FRAMES * len(power))
     quiet, loud = power[order[strays]], power[order[-1 - strays]]
     if not NEGLIGIBLE * power.sum() / len(power) < FLUCTUATION * quiet < loud:
@@ -87,9 +88,7 @@ def _repetition(samples: FloatArray, starts: IntArray, length: int, lag: int) ->
     products = squares = 0.0
     for start in starts:
         frame = samples[start : start + length]
-        mean = 0.0
-        for n in range(length):
-            mean += frame[n] / length
+        mean, _, _ = moments(frame)
         for n in range(length - lag):
             earlier, later = frame[n] - mean, frame[n + lag] - mean
             products += earlier * later

@@ -11,9 +11,9 @@ import numpy as np
 
 from vocalsift.audio.signals import blocks_of
 from vocalsift.base.arrays import FloatArray
-from vocalsift.dsp.framing import FRAME_RATE, HOPS_PER_FRAME, Signal, count_frames, frame_samples, hop_length
+from vocalsift.dsp.framing import FRAME_RATE, Signal, frame_samples, hop_length
+from vocalsift.dsp.levels import detrended_levels
 from vocalsift.kernels.lanes import kernel, subroutine
-from vocalsift.speech.voicing import NO_POWER
 
 # All lengths are in frames.
 # A level counts only if it is held for this long, so that clicks are ignored.
@@ -61,9 +61,7 @@ class Cutter:
         """Return the excerpts that these samples complete."""
         self._samples = np.concatenate([self._samples, samples], dtype=np.float32)
         hop = hop_length(self._rate)
-        unmeasured = self._samples[len(self._levels) * hop :]
-        levels = np.empty(count_frames(len(unmeasured), self._rate), np.float32)
-        _measure_levels(unmeasured, hop, levels)
+        levels = detrended_levels(self._samples[len(self._levels) * hop :], hop)
         self._levels = np.concatenate([self._levels, levels])
         excerpts = []
         while n_frames := _next_cut(self._levels, self._pause):
@@ -92,40 +90,16 @@ def excerpts(signal: Signal, rate: int, pause: float) -> Iterator[Excerpt]:
 
 
 @kernel
-def _measure_levels(samples: FloatArray, hop: int, out: FloatArray) -> None:
-    """Write each frame's level above about 150 Hz, so that rumble and hum fill no pause."""
-    earliest = middle = 0.0
-    for n in range(len(out) + HOPS_PER_FRAME - 1 if len(out) else 0):
-        start = n * hop
-        latest = _detrended_energy(samples[start : start + hop // 2])
-        latest += _detrended_energy(samples[start + hop // 2 : start + hop])
-        if n >= HOPS_PER_FRAME - 1:
-            power = (earliest + middle + latest) / (HOPS_PER_FRAME * hop)
-            out[n - HOPS_PER_FRAME + 1] = 10 * math.log10(max(power, NO_POWER))
-        earliest, middle = middle, latest
-
-
-@subroutine
-def _detrended_energy(samples: FloatArray) -> float:
-    """Return the sum of squares about the straight line that fits best."""
-    count = len(samples)
-    total = moment = squares = 0.0
-    for n in range(count):
-        value = np.float64(samples[n])
-        total += value
-        moment += (n - (count - 1) / 2) * value
-        squares += value * value
-    return squares - total**2 / count - moment**2 * 12 / (count**3 - count)
-
-
-@kernel
 def _next_cut(levels: FloatArray, pause: int) -> int:
     """Return how many of these frames make up the next excerpt, or 0 if that is not known yet."""
     loudest = -math.inf
+    floor = math.inf
     onset = 0
     for now in range(HELD, len(levels) + 1):
         loudest = max(loudest, lowest_level(levels, now - HELD, now))
-        floor = lowest_level(levels, max(now - RECENT, 0), now)
+        if now == HELD or (now > RECENT and levels[now - RECENT - 1] == floor):  # the lowest is no longer recent
+            floor = lowest_level(levels, max(now - RECENT, 0), now)
+        floor = min(floor, levels[now - 1])
         threshold = max(loudest - PAUSE_DEPTH_DB, floor + max(FLUCTUATION_DB, (loudest - floor) / 3))
         if threshold < loudest - FLUCTUATION_DB:  # or else nothing stands out yet
             while levels[onset] < max(threshold, loudest - ONSET_DB):

@@ -5,23 +5,24 @@ in it are trimmed to their speech.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from vocalsift.audio.signals import SAMPLES_IN_MEMORY, SILENCE, Spool
+from vocalsift.audio.signals import SAMPLES_IN_MEMORY, SILENCE, Spool, gathered
 from vocalsift.base.arrays import FloatArray
-from vocalsift.dsp.framing import Signal, frame_length, hop_length, without_short_runs
+from vocalsift.dsp.framing import Signal, frame_length, hop_length
 from vocalsift.dsp.pitch import pitch_candidates, track_pitch
+from vocalsift.dsp.runs import without_short_runs
 from vocalsift.settings.speech import VoicingSettings
 from vocalsift.speech.boundaries import BUMP_DB, find_bounds, held_level
 from vocalsift.speech.cleaning import cleaned
 from vocalsift.speech.pauses import Cutter, Excerpt, excerpts
 from vocalsift.speech.speech import Speech, joined
 from vocalsift.speech.strays import are_real, is_background, is_steady, without_strays
-from vocalsift.speech.voicing import Voicing, frame_power
+from vocalsift.speech.voicing import Voicing
 
 # A breath or a knock is recognised by comparison with the phrases that ended up to this long before it.
 RECENT_SECONDS = 3
@@ -65,10 +66,11 @@ class Segmenter:
     def segment(self, excerpt: Excerpt) -> Segmentation:
         """Analyse the next excerpt, and return all its frames. One that holds only background has no spans."""
         self._loudest = max(self._loudest, held_level(excerpt.levels))
+        samples, power = cleaned(excerpt.samples, self._rate, self._settings)
+        sounds = Speech(samples, self._rate, Voicing.of_pause(power), excerpt.first_frame, [])
         if is_background(excerpt.levels, self._loudest):
-            samples, power = _prepared(excerpt, self._rate, self._settings)
-            return Segmentation(Speech(samples, self._rate, Voicing.of_pause(power), excerpt.first_frame, []), [])
-        sounds = _analysed(excerpt, self._rate, self._settings)
+            return Segmentation(sounds, [])
+        sounds = replace(sounds, spans=_mark_phrases(sounds.voicing, samples, self._rate, self._settings))
         # A tightly trimmed word or vowel has a steady level too, but then it is all of the audio.
         if not excerpt.is_everything and is_steady(excerpt.levels):
             return Segmentation(sounds, [False] * len(sounds.spans))
@@ -104,9 +106,8 @@ def segment(signal: Signal, rate: int, settings: VoicingSettings) -> Segmentatio
             overlap = frame_length(rate) - hop_length(rate)
 
     is_long = len(signal) > SAMPLES_IN_MEMORY
-    clean: Signal = Spool(cleaned_samples()) if is_long else np.concatenate(list(cleaned_samples()))
-    voicing = Voicing._make(map(np.concatenate, zip(*voicings, strict=True)))
-    return Segmentation(Speech(clean, rate, voicing, 0, spans).only(spans), is_candidate)
+    clean: Signal = Spool(cleaned_samples()) if is_long else gathered(cleaned_samples())
+    return Segmentation(Speech(clean, rate, Voicing.joined(voicings), 0, spans).only(spans), is_candidate)
 
 
 def utterance_of(turns: Sequence[Segmentation]) -> Speech:
@@ -122,46 +123,23 @@ def find_speech(signal: Signal, rate: int, settings: VoicingSettings) -> Speech:
     return utterance_of([segment(signal, rate, settings)])
 
 
-def _prepared(excerpt: Excerpt, rate: int, settings: VoicingSettings) -> tuple[FloatArray, FloatArray]:
-    """Return the samples to analyse, and the power of their frames."""
-    return cleaned(excerpt.samples, rate) if settings.clean else (excerpt.samples, frame_power(excerpt.samples, rate))
-
-
-def _analysed(excerpt: Excerpt, rate: int, settings: VoicingSettings) -> Speech:
-    """Return the whole excerpt, cleaned, with its phrases.
+def _mark_phrases(voicing: Voicing, samples: FloatArray, rate: int, settings: VoicingSettings) -> list[tuple[int, int]]:
+    """Return the spans of an excerpt's phrases, and fill in their `voicing`, which was that of a pause.
 
     A frame is loud if it lies within `range_db` of its phrase's loudest, and voiced if it also belongs to a run of
     `min_run` periodic frames. With fewer than `min_frames` of those, as in a whisper, all the loud frames are kept
     instead: dropping hard utterances would flatter a result.
     """
-    samples, power = _prepared(excerpt, rate, settings)
-    candidates = pitch_candidates(samples, rate, f0_min=settings.f0_min, f0_max=settings.f0_max)
-    pitch_of = partial(
-        track_pitch,
-        candidates,
-        f0_min=settings.f0_min,
-        f0_max=settings.f0_max,
-        threshold=settings.threshold,
-        persistence=settings.persistence,
-    )
-    voicing = Voicing.of_pause(power)
+    candidates = pitch_candidates(samples, rate, settings)
     decibels = voicing.decibels
-    phrases = find_bounds(decibels, pitch_of(np.arange(len(power))), settings)
+    phrases = find_bounds(decibels, track_pitch(candidates, np.arange(len(decibels)), settings), settings)
     for first, last, level in phrases:
-        depth = level - decibels[first:last]
-        loud = first + np.flatnonzero((depth <= settings.range_db) & (depth > -BUMP_DB))
-        pitch = pitch_of(loud)
-        voicing.depth[first:last] = depth
-        voicing.f0[loud] = pitch.f0
-        voicing.periodicity[loud] = pitch.periodicity
-        voicing.voiced[loud] = pitch.periodic
-        voicing.creaky[loud] = pitch.ringing
-        sounding = without_short_runs(voicing.voiced[first:last] | voicing.creaky[first:last], settings.min_run)
-        voiced = without_short_runs(voicing.voiced[first:last], settings.min_run)
-        voicing.voiced[first:last] = voiced
-        if np.count_nonzero(voiced) >= settings.min_frames:
-            voicing.kept[first:last] = voiced
-        else:
-            voicing.kept[loud] = True
-        voicing.creaky[first:last] = sounding & ~voicing.kept[first:last]
-    return Speech(samples, rate, voicing, excerpt.first_frame, [(first, last) for first, last, _ in phrases])
+        _, f0, periodicity, voiced, kept, creaky, depth = voicing.between(first, last)
+        depth[:] = level - decibels[first:last]
+        (loud,) = ((depth <= settings.range_db) & (depth > -BUMP_DB)).nonzero()
+        f0[loud], periodicity[loud], voiced[loud], creaky[loud] = track_pitch(candidates, first + loud, settings)
+        sounding = without_short_runs(voiced | creaky, settings.min_run)
+        voiced[:] = without_short_runs(voiced, settings.min_run)
+        kept[voiced if np.count_nonzero(voiced) >= settings.min_frames else loud] = True
+        creaky[:] = sounding & ~kept
+    return [(first, last) for first, last, _ in phrases]

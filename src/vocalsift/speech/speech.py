@@ -8,7 +8,6 @@ from operator import itemgetter
 import numpy as np
 
 from vocalsift.audio.signals import blocks_of, gathered
-from vocalsift.base.arrays import FloatArray
 from vocalsift.dsp.framing import FRAME_RATE, HOPS_PER_FRAME, Signal, Stretch, frame_samples
 from vocalsift.speech.voicing import Voicing
 
@@ -89,8 +88,8 @@ class Speech:
         gain = peak / (self.peak or peak) if peak else 1.0
         if abs(gain - 1) <= PEAK_TOLERANCE:
             gain = 1.0
-        signal = self.signal if gain == 1 else _Amplified(self.signal, np.float32(gain))
         power = np.maximum(self.voicing.power * np.float32(gain**2), np.float32(POWER_FLOOR))
+        signal = self.signal if gain == 1 else Stretch(self.signal, 0, len(self.signal), gain)
         return replace(self, signal=signal, voicing=self.voicing._replace(power=power))
 
 
@@ -106,19 +105,4 @@ def joined(stretches: Sequence[Speech]) -> Speech:
         voicings += [stretch.voicing, straddling]
         n_frames += len(stretch.voicing.power) + len(straddling.power)
     signal = gathered(block for stretch in stretches for block in blocks_of(stretch.signal))
-    voicing = Voicing._make(map(np.concatenate, zip(*voicings[:-1], strict=True)))
-    return Speech(signal, stretches[0].rate, voicing, stretches[0].first_frame, spans)
-
-
-@dataclass(frozen=True)
-class _Amplified:
-    """A long signal may lie on disk, so only its slices are multiplied."""
-
-    signal: Signal
-    gain: np.float32
-
-    def __len__(self) -> int:
-        return len(self.signal)
-
-    def __getitem__(self, span: slice) -> FloatArray:
-        return self.signal[span] * self.gain
+    return Speech(signal, stretches[0].rate, Voicing.joined(voicings[:-1]), stretches[0].first_frame, spans)

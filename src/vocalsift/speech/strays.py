@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vocalsift.base.arrays import BoolArray, FloatArray
+from vocalsift.dsp.pitch import CLEAR
 from vocalsift.kernels.lanes import kernel
 from vocalsift.speech.boundaries import CORE_DB, SUSTAINED, SUSTAINED_DB, held_level
 from vocalsift.speech.speech import Speech
@@ -66,7 +67,8 @@ def _as_candidate(voicing: Voicing, loudest: float) -> _Candidate:
     level = float(decibels[voicing.kept].max())
     is_strong = voicing.depth < SUSTAINED_DB
     n_syllables = _count_level_peaks(decibels, is_strong)
-    has_voice = np.count_nonzero(voicing.clear) >= SUSTAINED or np.count_nonzero(voicing.voiced) >= VOICED_FRAMES
+    periodicity = voicing.periodicity[voicing.voiced]
+    has_voice = np.count_nonzero(periodicity >= CLEAR) >= SUSTAINED or len(periodicity) >= VOICED_FRAMES
     is_drone = level < loudest - BACKGROUND_DB and is_steady(decibels)
     is_spoken = bool(has_voice and not is_drone) or n_syllables >= WHISPERED_SYLLABLES
     if not (is_spoken and n_syllables):
@@ -76,7 +78,10 @@ def _as_candidate(voicing: Voicing, loudest: float) -> _Candidate:
 
 @kernel
 def _count_level_peaks(decibels: FloatArray, may_peak: BoolArray) -> int:
-    """Count the peaks of level that lie between dips of `SYLLABLE_DB`, at the frames allowed."""
+    """Count the peaks of level that lie between dips of `SYLLABLE_DB`, at the frames allowed.
+
+    This counts only clear syllables, as evidence of speech. The speech rate needs them all, and has its own count.
+    """
     count = 0
     dip = decibels[0]
     peak = -1  # none, until the level has risen out of the dip

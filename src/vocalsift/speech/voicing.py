@@ -1,19 +1,11 @@
 """Which frames are loud and voiced: the contours that every feature set starts from."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
-from vocalsift.dsp.framing import HOPS_PER_FRAME, count_frames, hop_length
-from vocalsift.dsp.pitch import CLEAR
-from vocalsift.kernels.lanes import kernel
-
-# The power that marks digital silence.
-NO_POWER = 1e-15
-SILENT_DB = 10 * math.log10(NO_POWER)
 
 
 class Voicing(NamedTuple):
@@ -33,19 +25,18 @@ class Voicing(NamedTuple):
         voiced, kept, creaky = np.zeros((3, len(power)), bool)
         return cls(power, f0, periodicity, voiced, kept, creaky, np.full(len(power), np.inf, np.float32))
 
+    @classmethod
+    def joined(cls, parts: Sequence["Voicing"]) -> "Voicing":
+        return parts[0] if len(parts) == 1 else cls._make(map(np.concatenate, zip(*parts, strict=True)))
+
     @property
     def decibels(self) -> FloatArray:
         return 10 * np.log10(self.power)
 
     @property
-    def clear(self) -> BoolArray:
-        """The frames that are voiced beyond doubt."""
-        return self.voiced & (self.periodicity >= CLEAR)
-
-    @property
     def spoken(self) -> IntArray:
         """The frames from the first loud one to the last."""
-        loud = np.flatnonzero(self.f0)
+        (loud,) = self.f0.nonzero()
         return np.arange(loud[0], loud[-1] + 1)
 
     def between(self, first: int, last: int) -> "Voicing":
@@ -58,22 +49,3 @@ class Voicing(NamedTuple):
             for new, old in zip(voicing[1:], self[1:], strict=True):
                 new[first:last] = old[first:last]
         return voicing
-
-
-def frame_power(samples: FloatArray, rate: int) -> FloatArray:
-    """Return each frame's variance, which a DC offset does not change, and at least `NO_POWER`."""
-    power = np.empty(count_frames(len(samples), rate), dtype=np.float32)
-    _variances(samples, hop_length(rate), power)
-    return power
-
-
-@kernel
-def _variances(samples: FloatArray, hop: int, out: FloatArray) -> None:
-    for t in range(len(out)):
-        frame = samples[t * hop : (t + HOPS_PER_FRAME) * hop]
-        plain = squares = 0.0
-        for n in range(len(frame)):
-            value = np.float64(frame[n])
-            plain += value
-            squares += value * value
-        out[t] = max(squares / len(frame) - (plain / len(frame)) ** 2, NO_POWER)

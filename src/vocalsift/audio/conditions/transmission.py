@@ -14,6 +14,7 @@ EQUALISER_DB = 4.0
 FILTER_SECONDS = 0.016
 LONGEST_RESPONSE_SECONDS = 3
 MU = 255
+SHORTEST_FFT = 1024
 
 
 def level_frames(samples: FloatArray, rate: int) -> FloatArray:
@@ -23,7 +24,9 @@ def level_frames(samples: FloatArray, rate: int) -> FloatArray:
 
 def speech_power(samples: FloatArray, rate: int) -> float:
     """Return the variance of the speech, which pauses and a click hardly change."""
-    powers = np.sort(level_frames(samples, rate).var(axis=1))
+    frames = level_frames(samples, rate)
+    centred = frames - np.einsum("ij->i", frames)[:, None] / frames.shape[1]  # `var` is much slower
+    powers = np.sort(np.einsum("ij,ij->i", centred, centred)) / frames.shape[1]
     loud = powers[max(len(powers) - 5, len(powers) // 2)]
     return float(powers[powers >= PAUSE_DEPTH * loud].mean())
 
@@ -38,7 +41,7 @@ def at_speed(samples: FloatArray, rate: int, speed: float) -> FloatArray:
 
     played = soxr.resample(np.asarray(samples, np.float32), rate * speed, rate, "MQ")
     shortest = min(len(samples), rate // 10)
-    return np.pad(played, (0, max(shortest - len(played), 0)))
+    return np.pad(played, (0, shortest - len(played))) if len(played) < shortest else played
 
 
 def fft_size(length: int) -> int:
@@ -47,13 +50,19 @@ def fft_size(length: int) -> int:
     return next(factor * unit for factor in (4, 5, 6, 8) if factor * unit >= length)
 
 
-def convolved(first: FloatArray, second: FloatArray) -> FloatArray:
+def convolved(samples: FloatArray, response: FloatArray) -> FloatArray:
+    """Convolve by overlap-add, since many short FFTs at once are much faster than a long one."""
     import scipy.fft
 
-    length = len(first) + len(second) - 1
-    size = fft_size(length)
-    spectrum = scipy.fft.rfft(np.asarray(first, np.float32), size) * scipy.fft.rfft(second.astype(np.float32), size)
-    return scipy.fft.irfft(spectrum, size)[:length]
+    size = fft_size(max(2 * len(response), SHORTEST_FFT))
+    step = size - len(response)
+    blocks = np.zeros((len(samples) // step + 1, step), np.float32)
+    blocks.ravel()[: len(samples)] = samples
+    spectra = scipy.fft.rfft(blocks, size)
+    spectra *= scipy.fft.rfft(response.astype(np.float32), size)
+    pieces = scipy.fft.irfft(spectra, size)
+    pieces[1:, : len(response)] += pieces[:-1, step:]
+    return np.append(pieces[:, :step], pieces[-1, step:])[: len(samples) + len(response) - 1]
 
 
 def through(samples: FloatArray, rate: int, response: FloatArray) -> FloatArray:

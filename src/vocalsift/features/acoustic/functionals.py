@@ -7,17 +7,17 @@ import math
 from functools import cache, lru_cache
 
 import numpy as np
-import scipy.fft
 
-from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
-from vocalsift.dsp.framing import FRAME_RATE, difference, runs
+from vocalsift.base.arrays import BoolArray, FloatArray
+from vocalsift.dsp.fourier import power_of_two, power_spectra
+from vocalsift.dsp.framing import FRAME_RATE
+from vocalsift.dsp.levels import moments
 from vocalsift.dsp.quantiles import quantiles
-from vocalsift.features.acoustic.names import FINE, MODULATION_EDGES, PERCENTILES, RUN_STATISTICS
-from vocalsift.kernels.lanes import kernel
+from vocalsift.dsp.runs import difference, runs
+from vocalsift.features.acoustic.names import MODULATION_EDGES, PERCENTILES
+from vocalsift.kernels.lanes import kernel, subroutine
 
 TINY = 1e-6
-FIRST_TREND = FINE.index("trend_1")
-FIRST_BAND = FINE.index("modulation_0hz")
 SHARES = [percentile / 100 for percentile in PERCENTILES]
 N_RANGES = 3
 
@@ -25,25 +25,17 @@ N_RANGES = 3
 def describe(contours: FloatArray, changes: FloatArray) -> FloatArray:
     """Return the `FINE` statistics: the level, moments, trends and modulation, and the moments of the `changes`."""
     count, length = contours.shape
-    size = max(256, 1 << (length - 1).bit_length())
-    table = np.empty((len(FINE), count), np.float32)
+    size = max(256, power_of_two(length))
     centred = np.zeros((count, size), np.float32)
-    _levels_and_moments(contours, changes, centred, table)
-    table[FIRST_TREND:FIRST_BAND] = _trend_basis(length) @ centred[:, :length].T
-    _modulation(scipy.fft.rfft(centred).view(np.float32), _modulation_edges(size), length, table[FIRST_BAND:])
-    return table
+    table = _levels_and_moments(contours, changes, centred)
+    trends = _trend_basis(length) @ centred[:, :length].T
+    spectra = power_spectra(centred.ravel(), np.arange(count) * size, np.ones(size, np.float32))
+    densities = _modulation_bands(size) @ spectra / length + 1e-9
+    return np.concatenate([table, trends, np.log(densities / densities.sum(axis=0))], dtype=np.float32)
 
 
-@kernel
-def _mean(values: FloatArray) -> float:
-    total = 0.0
-    for n in range(len(values)):
-        total += values[n]
-    return total / len(values)
-
-
-@kernel
-def _moments(values: FloatArray, mean: float) -> tuple[float, float, float]:
+@subroutine
+def _shape(values: FloatArray, mean: float) -> tuple[float, float, float]:
     """Return the spread, skew and kurtosis, each on a scale where it is about normal."""
     second = third = fourth = 0.0
     for n in range(len(values)):
@@ -59,19 +51,21 @@ def _moments(values: FloatArray, mean: float) -> tuple[float, float, float]:
 
 
 @kernel
-def _levels_and_moments(contours: FloatArray, changes: FloatArray, centred: FloatArray, table: FloatArray) -> None:
+def _levels_and_moments(contours: FloatArray, changes: FloatArray, centred: FloatArray) -> FloatArray:
+    """Return the first eight statistics, and write the contours less their means to `centred`."""
+    table = np.empty((8, len(contours)), np.float32)
     for row in range(len(contours)):
-        values, steps, deviations = contours[row], changes[row], centred[row]
-        mean = np.float32(_mean(values))
+        values, steps = contours[row], changes[row]
+        mean = np.float32(moments(values)[0])
         magnitude = 0.0
-        for n in range(len(steps)):
-            magnitude += abs(steps[n])
         for n in range(len(values)):
-            deviations[n] = values[n] - mean
+            magnitude += abs(steps[n])
+            centred[row, n] = values[n] - mean
         table[0, row] = mean
         table[1, row] = math.log(magnitude / len(steps) + TINY)
-        table[2, row], table[3, row], table[4, row] = _moments(values, np.float64(mean))
-        table[5, row], table[6, row], table[7, row] = _moments(steps, _mean(steps))
+        table[2, row], table[3, row], table[4, row] = _shape(values, np.float64(mean))
+        table[5, row], table[6, row], table[7, row] = _shape(steps, moments(steps)[0])
+    return table
 
 
 @lru_cache(maxsize=512)
@@ -83,24 +77,11 @@ def _trend_basis(length: int) -> FloatArray:
 
 
 @cache
-def _modulation_edges(size: int) -> IntArray:
-    return np.searchsorted(np.fft.rfftfreq(size, 1 / FRAME_RATE), MODULATION_EDGES)
-
-
-@kernel
-def _modulation(spectra: FloatArray, edges: IntArray, length: int, out: FloatArray) -> None:
-    """Write the logarithm of each band's share of the power density. Real and imaginary parts alternate."""
-    for row in range(len(spectra)):
-        total = 0.0
-        for band in range(len(out)):
-            parts = spectra[row, 2 * edges[band] : 2 * edges[band + 1]]
-            power = 0.0
-            for n in range(len(parts)):
-                power += parts[n] * parts[n]
-            out[band, row] = power / (len(parts) // 2) / length + 1e-9
-            total += out[band, row]
-        for band in range(len(out)):
-            out[band, row] = math.log(out[band, row] / total)
+def _modulation_bands(size: int) -> FloatArray:
+    """Return the matrix that averages a spectrum within each band."""
+    bands = np.digitize(np.fft.rfftfreq(size, 1 / FRAME_RATE), MODULATION_EDGES)
+    inside = bands == np.unique(bands)[:, None]
+    return (inside / inside.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
 def order_statistics(contours: FloatArray) -> FloatArray:
@@ -111,40 +92,34 @@ def order_statistics(contours: FloatArray) -> FloatArray:
 
 def correlations(contours: FloatArray) -> FloatArray:
     """Return the correlation of each pair of contours, and that of their differences."""
-    table = np.empty((2, math.comb(len(contours), 2)), np.float32)
-    _correlations(difference(contours), table[1])
-    _correlations(contours.copy(), table[0])
-    return table
+    return np.array([_correlations(contours.copy()), _correlations(difference(contours))])
 
 
 @kernel
-def _correlations(contours: FloatArray, out: FloatArray) -> None:
+def _correlations(contours: FloatArray) -> FloatArray:
     """`contours` are left centred and of length 1."""
-    for row in range(len(contours)):
-        values = contours[row]
-        values -= np.float32(_mean(values))
-        values *= np.float32(1 / (math.sqrt(_product(values, values)) + TINY))
+    count, length = contours.shape
+    out = np.empty(count * (count - 1) // 2, np.float32)
+    for row in range(count):
+        mean, square, _ = moments(contours[row])
+        scale = math.sqrt(length * max(square - mean**2, 0)) + TINY
+        for n in range(length):
+            contours[row, n] = (contours[row, n] - mean) / scale
     pair = 0
-    for first in range(len(contours)):
-        for second in range(first + 1, len(contours)):
-            out[pair] = _product(contours[first], contours[second])
+    for first in range(count):
+        for second in range(first + 1, count):
+            total = np.float32(0)
+            for n in range(length):
+                total += contours[first, n] * contours[second, n]
+            out[pair] = total
             pair += 1
-
-
-@kernel
-def _product(first: FloatArray, second: FloatArray) -> float:
-    total = 0.0
-    for n in range(len(first)):
-        total += first[n] * second[n]
-    return total
+    return out
 
 
 def run_statistics(mask: BoolArray) -> list[float]:
-    """Return the `RUN_STATISTICS` of the runs of True."""
-    starts, stops = runs(mask)
-    lengths = (stops - starts).tolist()
-    if not lengths:
-        return [0.0] * len(RUN_STATISTICS)
-    count, total = len(lengths), sum(lengths)
+    """Return the `RUN_STATISTICS` of the runs of True, which are 0 if there are none."""
+    lengths = [stop - start for start, stop in runs(mask).tolist()]
+    count, total = max(len(lengths), 1), sum(lengths)
     spread = math.sqrt(count * sum(length**2 for length in lengths) - total**2) / count
-    return [total / len(mask), count / len(mask), *map(math.log1p, (total / count, spread, max(lengths)))]
+    sizes = total / count, spread, max(lengths, default=0)
+    return [total / len(mask), len(lengths) / len(mask), *map(math.log1p, sizes)]

@@ -77,42 +77,33 @@ HISTOGRAMS = (
 )
 
 
-class ColumnGroup(NamedTuple):
-    name: str
-    contours: tuple[str, ...]
-    statistics: tuple[str, ...]
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return tuple(f"{self.name}.{contour}.{name}" for name in self.statistics for contour in self.contours)
-
-
 def _pairs(*contours: str) -> tuple[str, ...]:
     return tuple(f"{first}_with_{second}" for first, second in combinations(contours, 2))
 
 
+# Each group's name, its contours, and the statistics of each of them.
 GROUPS = (
-    ColumnGroup("mel", MEL, FINE),
-    ColumnGroup("mfcc", CEPSTRA, FINE),
-    ColumnGroup("shape", SHAPE, FULL),
-    ColumnGroup("voiced_mel", MEL, BASIC),
-    ColumnGroup("voiced_shape", SHAPE, FULL),
-    ColumnGroup("teo", TEO, BASIC),
-    ColumnGroup("formant", FORMANTS, FINE),
-    ColumnGroup("pitch", PITCH, FULL),
-    ColumnGroup("spectral", _pairs(*SHAPE[:3], *CEPSTRA[:12]), CORRELATIONS),
-    ColumnGroup("voiced", _pairs("f0", *SHAPE[:5], *CEPSTRA[:8], *FORMANTS[:2]), CORRELATIONS),
-    ColumnGroup("rhythm", ("speech", "voiced"), ("log_frames",)),
-    ColumnGroup("rhythm", ("voiced",), RUN_STATISTICS),
-    ColumnGroup("rhythm", ("unvoiced",), RUN_STATISTICS),
-    ColumnGroup("rhythm", ("pause",), RUN_STATISTICS),
-    ColumnGroup("compressed", COMPRESSED, FINE),
-    ColumnGroup("envelope", ENVELOPES, FULL),
-    ColumnGroup("strong", (*SHAPE, *FORMANTS, *PITCH, "f0_speed"), COARSE),
-    *(ColumnGroup("histogram", (bins.contour,), _numbered("bin", bins.number)) for bins in HISTOGRAMS),
-    *(ColumnGroup("profile", (name,), _numbered("part", PROFILE_POINTS)) for name in ("f0_relative", "loudness", "f0")),
+    ("mel", MEL, FINE),
+    ("mfcc", CEPSTRA, FINE),
+    ("shape", SHAPE, FULL),
+    ("voiced_mel", MEL, BASIC),
+    ("voiced_shape", SHAPE, FULL),
+    ("teo", TEO, BASIC),
+    ("formant", FORMANTS, FINE),
+    ("pitch", PITCH, FULL),
+    ("spectral", _pairs(*SHAPE[:3], *CEPSTRA[:12]), CORRELATIONS),
+    ("voiced", _pairs("f0", *SHAPE[:5], *CEPSTRA[:8], *FORMANTS[:2]), CORRELATIONS),
+    ("rhythm", ("speech", "voiced"), ("log_frames",)),
+    *(("rhythm", (kind,), RUN_STATISTICS) for kind in ("voiced", "unvoiced", "pause")),
+    ("compressed", COMPRESSED, FINE),
+    ("envelope", ENVELOPES, FULL),
+    ("strong", (*SHAPE, *FORMANTS, *PITCH, "f0_speed"), COARSE),
+    *(("histogram", (bins.contour,), _numbered("bin", bins.number)) for bins in HISTOGRAMS),
+    *(("profile", (name,), _numbered("part", PROFILE_POINTS)) for name in ("f0_relative", "loudness", "f0")),
 )
-NAMES = tuple(column for group in GROUPS for column in group.columns)
+NAMES = tuple(
+    f"{group}.{contour}.{name}" for group, contours, names in GROUPS for name in names for contour in contours
+)
 
 # The statistics that say where a contour lies, which is much the speaker's and the microphone's doing.
 _POSITIONS = re.compile(r".*\.(mean|p\d+)|histogram\..*|profile\.f0\..*")

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from vocalsift.base.arrays import FloatArray, IntArray
+from vocalsift.base.arrays import BoolArray, FloatArray
 from vocalsift.features.acoustic.names import HISTOGRAMS, PROFILE_POINTS
 from vocalsift.kernels.lanes import kernel
 
@@ -17,15 +17,15 @@ GENTLE_SLOPE = 0.01
 WIDEST_EXCURSION = 0.8
 
 
-def histograms_and_profiles(energy: FloatArray, kept: IntArray, pitch: FloatArray) -> FloatArray:
+def histograms_and_profiles(energy: FloatArray, kept: BoolArray, pitch: FloatArray) -> FloatArray:
     """Return the `HISTOGRAMS`, and then the profiles of relative pitch, loudness and pitch.
 
     `energy` is the log power of every frame, and `pitch` has the `PITCH` contours of the `kept` ones.
     """
     octaves, relative, slope = pitch[:3]
-    depth = energy - energy[kept].max()
-    amplitudes = np.exp(depth[kept] / 2)
-    binned = [octaves, relative, np.arcsinh(slope / GENTLE_SLOPE), depth[kept]]
+    depth = energy[kept] - energy[kept].max()
+    amplitudes = np.exp(depth / 2)
+    binned = [octaves, relative, np.arcsinh(slope / GENTLE_SLOPE), depth]
     shares = [
         _shared_out((values - bins.first) / bins.step, amplitudes, bins.number)
         for values, bins in zip(binned, HISTOGRAMS, strict=True)

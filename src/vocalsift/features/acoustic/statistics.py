@@ -7,17 +7,13 @@ from numpy.typing import ArrayLike
 
 from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.dsp import spectrum
-from vocalsift.dsp.framing import Signal, difference, difference_within_runs
 from vocalsift.dsp.quantiles import quantiles
+from vocalsift.dsp.runs import difference, difference_within_runs
 from vocalsift.features.acoustic.contours import FrameContours, frame_contours
-from vocalsift.features.acoustic.functionals import (
-    correlations,
-    describe,
-    order_statistics,
-    run_statistics,
-)
+from vocalsift.features.acoustic.functionals import correlations, describe, order_statistics, run_statistics
 from vocalsift.features.acoustic.names import BASIC, COARSE, FINE, FULL, ORDER_STATISTICS
 from vocalsift.features.acoustic.prosody import histograms_and_profiles
+from vocalsift.speech.speech import Speech
 from vocalsift.speech.voicing import Voicing
 
 # Mel bands are floored this far (61 dB) under the strongest, so a quiet room and a silent one look alike.
@@ -29,12 +25,13 @@ ENVELOPE_TOP = 0.95
 _ORDER_NAMES = frozenset(ORDER_STATISTICS)
 
 
-def extract(signal: Signal, rate: int, voicing: Voicing, *, emphasis: float) -> FloatArray:
+def extract(speech: Speech, emphasis: float) -> FloatArray:
     """Return the columns of `names.NAMES`, taken over the spoken frames."""
+    voicing = speech.voicing
     frames = voicing.spoken
-    contours = frame_contours(signal, rate, voicing, frames, emphasis=emphasis)
+    contours = frame_contours(speech, frames, emphasis)
     kept = voicing.kept[frames]
-    mel = _floored(contours.mel, MEL_DEPTH)
+    mel = _floored(contours.mel)
     cepstra = spectrum.mel_cepstrum(mel)
     shape = _shape(contours, mel, voicing, frames)
     voiced_mel = mel.compress(kept, axis=1)
@@ -63,7 +60,7 @@ def extract(signal: Signal, rate: int, voicing: Voicing, *, emphasis: float) -> 
         compressed,
         envelopes,
         *_described((_strong(voiced_shape, contours.formants, pitch), COARSE)),
-        histograms_and_profiles(shape[0], np.flatnonzero(kept), pitch),
+        histograms_and_profiles(shape[0], kept, pitch),
     ]
     return np.concatenate(tables, axis=None, dtype=np.float32)
 
@@ -72,9 +69,9 @@ def _column_means(contours: FloatArray) -> FloatArray:
     return np.add.reduce(contours) / len(contours)
 
 
-def _floored(mel: FloatArray, depth: float) -> FloatArray:
+def _floored(mel: FloatArray) -> FloatArray:
     top = mel.max()
-    return np.log(np.exp(mel - top) + np.exp(np.float32(-depth))) + top
+    return np.log(np.exp(mel - top) + np.exp(np.float32(-MEL_DEPTH))) + top
 
 
 def _shape(contours: FrameContours, mel: FloatArray, voicing: Voicing, frames: IntArray) -> FloatArray:
@@ -92,12 +89,10 @@ def _shape(contours: FrameContours, mel: FloatArray, voicing: Voicing, frames: I
 
 def _pitch(voicing: Voicing, frames: IntArray, harmonics: FloatArray) -> FloatArray:
     octaves = np.log2(voicing.f0[frames])
-    slope = difference_within_runs(octaves, frames)
+    slope = difference_within_runs(octaves[:, None], frames)
     unsteadiness = np.log(np.abs(difference_within_runs(slope, frames)) + 0.003)
     noisiness = np.log(1.005 - voicing.periodicity[frames])
-    return np.array(
-        [octaves, octaves - quantiles(octaves, 0.5), slope, unsteadiness, noisiness, *harmonics], np.float32
-    )
+    return np.array([octaves, octaves - quantiles(octaves, 0.5), *slope.T, *unsteadiness.T, noisiness, *harmonics])
 
 
 def _compressed(mel: FloatArray) -> FloatArray:
@@ -122,7 +117,7 @@ def _strong(voiced_shape: FloatArray, formants: FloatArray, pitch: FloatArray) -
 
 def _described(*groups: tuple[FloatArray, tuple[str, ...]]) -> list[FloatArray]:
     """Return the named statistics of each group of contours. All are of one length, and are described at once."""
-    stacked = np.ascontiguousarray(np.concatenate([contours for contours, _ in groups]))
+    stacked = np.concatenate([contours for contours, _ in groups])
     changes = difference(stacked)
     described = describe(stacked, changes)
     tables = []

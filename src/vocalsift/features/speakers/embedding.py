@@ -43,7 +43,7 @@ def log_mel(phrase: Speech) -> FloatArray:
         raise ValueError(f"Speaker embeddings need speech at {RATE} Hz, not at {phrase.rate} Hz.")
     frames = phrase.voicing.spoken[::FRAME_STEP]
     samples, starts = spectrum.emphasised_excerpt(phrase.signal, RATE, frames, EMPHASIS)
-    power = spectrum.power_spectra(samples, starts, spectrum.hamming(RATE)) @ _mel_filters()
+    power = spectrum.frame_spectra(samples, starts, RATE).T @ _mel_filters()
     return np.log(power / power.mean() + FLOOR) + LOG_OFFSET
 
 

@@ -3,7 +3,9 @@
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray, IntArray
-from vocalsift.dsp.framing import FRAME_RATE, run_edges
+from vocalsift.dsp.framing import FRAME_RATE
+from vocalsift.dsp.levels import moments
+from vocalsift.dsp.runs import runs
 from vocalsift.kernels.lanes import kernel, subroutine
 
 FLAT, PLATEAU, RISING, FALLING = range(4)
@@ -11,26 +13,19 @@ FLAT, PLATEAU, RISING, FALLING = range(4)
 ROUNDING = 1e-9
 
 
-def contour_parts(
-    values: FloatArray, frames: IntArray, *, smoothing: int, threshold: float
-) -> tuple[IntArray, IntArray]:
-    """Return the kind of part that each value lies in, and at its first value each part's length (else 0).
+@kernel
+def contour_parts(values: FloatArray, smoothing: int, threshold: float) -> tuple[IntArray, IntArray]:
+    """Return the kind of part that each frame lies in, and at its first frame each part's length (else 0).
 
-    Each run of consecutive `frames` is smoothed by a moving average of `smoothing` frames. A slope
+    Each run of values between NaNs is smoothed by a moving average of `smoothing` frames. A slope
     moves faster than `threshold` units a second. A plateau at a maximum is a flat stretch that no fall
     leads into and no rise leads out of; the top of a sharp peak is a plateau of one frame.
     """
-    kinds, lengths = np.zeros((2, len(values)), dtype=np.int64)
-    _classify(values.astype(np.float64), run_edges(frames), smoothing // 2, threshold / FRAME_RATE, kinds, lengths)
-    return kinds, lengths
-
-
-@kernel
-def _classify(values: FloatArray, edges: IntArray, reach: int, step: float, kinds: IntArray, lengths: IntArray) -> None:
-    for run in range(len(edges) - 1):
-        start, stop = edges[run], edges[run + 1]
-        _mark_slopes(_smoothed(values[start:stop], reach), step, kinds[start:stop])
+    kinds, lengths = np.zeros((2, len(values)), np.int64)
+    for start, stop in runs(np.isfinite(values)):
+        _mark_slopes(_smoothed(values[start:stop], smoothing // 2), threshold / FRAME_RATE, kinds[start:stop])
         _mark_parts(kinds[start:stop], lengths[start:stop])
+    return kinds, lengths
 
 
 @subroutine
@@ -39,10 +34,7 @@ def _smoothed(values: FloatArray, reach: int) -> FloatArray:
     smooth = np.empty(len(values))
     for t in range(len(values)):
         near = min(reach, t, len(values) - 1 - t)
-        summed = 0.0
-        for other in range(t - near, t + near + 1):
-            summed += values[other]
-        smooth[t] = summed / (2 * near + 1)
+        smooth[t], _, _ = moments(values[t - near : t + near + 1])
     return smooth
 
 
@@ -51,10 +43,8 @@ def _mark_slopes(smooth: FloatArray, step: float, kinds: IntArray) -> None:
     for t in range(len(smooth)):
         before, after = max(t - 1, 0), min(t + 1, len(smooth) - 1)
         slope = (smooth[after] - smooth[before]) / max(after - before, 1)
-        is_peak = before < t < after and smooth[t] > max(smooth[before], smooth[after]) + ROUNDING
-        if is_peak or abs(slope) <= step:
-            kinds[t] = FLAT
-        else:
+        is_peak = smooth[t] > max(smooth[before], smooth[after]) + ROUNDING
+        if abs(slope) > step and not is_peak:
             kinds[t] = RISING if slope > 0 else FALLING
 
 

@@ -13,25 +13,26 @@ _DURATIONS = ("max", "mean", "median")
 _VALUES = ("mean", "median", "iqr")
 # Each entry is a sample of numbers, and the statistics that are taken of it.
 LAYOUT = [
-    *((f"formant{number}", ("mean",)) for number in (1, 2, 3, 4)),
-    *((f"formant{number}", ("max",)) for number in (1, 2, 3)),
-    *((f"formant{number}", ("min",)) for number in (1, 2, 3, 4)),
-    *((f"formant{number}", ("variance",)) for number in (1, 2, 3, 4)),
+    *(
+        (f"formant{number}", (statistic,))
+        for statistic, count in {"mean": 4, "max": 3, "min": 4, "variance": 4}.items()
+        for number in range(1, count + 1)
+    ),
     ("pitch", _OVERALL),
     ("pitch_existence", ("percent",)),
-    *(
-        entry
-        for part in ("plateau", "rising", "falling")
-        for entry in [(f"pitch_{part}_duration", _DURATIONS), (f"pitch_{part}", _VALUES)]
-    ),
+    ("pitch_plateau_duration", _DURATIONS),
+    ("pitch_plateau", _VALUES),
+    ("pitch_rising_duration", _DURATIONS),
+    ("pitch_rising", _VALUES),
+    ("pitch_falling_duration", _DURATIONS),
+    ("pitch_falling", _VALUES),
     ("energy", _OVERALL),
     ("energy_plateau_duration", ("max", "mean", "iqr", "p90")),
     ("energy_plateau", _VALUES),
-    *(
-        entry
-        for part in ("rising", "falling")
-        for entry in [(f"energy_{part}_duration", _DURATIONS), (f"energy_{part}", _VALUES)]
-    ),
+    ("energy_rising_duration", _DURATIONS),
+    ("energy_rising", _VALUES),
+    ("energy_falling_duration", _DURATIONS),
+    ("energy_falling", _VALUES),
 ]
 _UNNUMBERED = [
     *(f"{sample}_{statistic}" for sample, statistics in LAYOUT for statistic in statistics),

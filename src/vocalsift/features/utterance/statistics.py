@@ -6,82 +6,74 @@ import numpy as np
 
 from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.dsp import linear_prediction, spectrum
-from vocalsift.dsp.framing import FRAME_RATE, Signal, chunks, excerpt
-from vocalsift.dsp.quantiles import quantiles
+from vocalsift.dsp.framing import FRAME_RATE, chunks, excerpt
+from vocalsift.dsp.levels import block_moments, moments
+from vocalsift.dsp.quantiles import quantile
 from vocalsift.features.utterance.contours import FALLING, PLATEAU, RISING, contour_parts
 from vocalsift.features.utterance.names import BANDS, LAYOUT, RATIOS
-from vocalsift.speech.voicing import Voicing
+from vocalsift.kernels.lanes import kernel
+from vocalsift.settings.speech import ContoursSettings
+from vocalsift.speech.speech import Speech
 
 # The ripple of background noise is no slope: for finding parts, energy is held this far under its peak.
 ENERGY_DEPTH_DB = 40
-_PARTS = {"plateau": PLATEAU, "rising": RISING, "falling": FALLING}
+_KINDS = np.c_[[PLATEAU, RISING, FALLING]]
+_PARTS = ("", "_plateau", "_rising", "_falling", "_plateau_duration", "_rising_duration", "_falling_duration")
+_STATISTICS = ("min", "max", "mean", "median", "iqr", "p90", "variance", "percent")
 
 
-def extract(
-    signal: Signal,
-    rate: int,
-    voicing: Voicing,
-    *,
-    emphasis: float,
-    smoothing: int,
-    pitch_slope: float,
-    energy_slope: float,
-) -> FloatArray:
-    """Return the 90 features, in Hz, dB, seconds and mean square amplitude. A statistic of nothing is NaN.
-
-    `pitch_slope` is in semitones a second, and `energy_slope` in dB a second.
-    """
-    tracks = np.hstack([_formants(signal, rate, chunk, emphasis) for chunk in chunks(np.flatnonzero(voicing.kept))])
-    samples = {f"formant{number}": track for number, track in enumerate(tracks, 1)}
-    voiced = np.flatnonzero(voicing.voiced)
-    pitch, energy = voicing.f0[voiced], voicing.decibels
-    pitch_parts = contour_parts(12 * np.log2(pitch), voiced, smoothing=smoothing, threshold=pitch_slope)
+def extract(speech: Speech, emphasis: float, settings: ContoursSettings) -> FloatArray:
+    """Return the 90 features, in Hz, dB, seconds and mean square amplitude. A statistic of nothing is NaN."""
+    voicing = speech.voicing
+    tracks = np.hstack([_formants(speech, chunk, emphasis) for chunk in chunks(*voicing.kept.nonzero())])
+    described = {f"formant{number}": row for number, row in enumerate(_described(tracks), 1)}
+    pitch, energy = np.where(voicing.voiced, voicing.f0, np.nan), voicing.decibels
     floored = np.maximum(energy, energy.max() - ENERGY_DEPTH_DB)
-    energy_parts = contour_parts(floored, np.arange(len(energy)), smoothing=smoothing, threshold=energy_slope)
-    samples |= _by_part("pitch", pitch, *pitch_parts)
-    samples |= _by_part("energy", energy, *energy_parts)
-
-    described = {name: _describe(values) for name, values in samples.items()}
-    described["pitch_existence"] = {"percent": 100 * len(voiced) / len(energy)}
-    bands = dict(zip(BANDS, _band_energies(signal, rate, len(energy)), strict=True))
+    described |= _by_part("pitch", pitch, *contour_parts(12 * np.log2(pitch), settings.smoothing, settings.pitch_slope))
+    described |= _by_part("energy", energy, *contour_parts(floored, settings.smoothing, settings.energy_slope))
+    described["pitch_existence"] = described["pitch"]
+    bands = dict(zip(BANDS, _band_energies(speech), strict=True))
     return np.array([
-        *(described[sample].get(statistic, np.nan) for sample, statistics in LAYOUT for statistic in statistics),
+        *(described[sample][_STATISTICS.index(name)] for sample, statistics in LAYOUT for name in statistics),
         *bands.values(),
         *(bands[upper] / bands[lower] for upper, lower in RATIOS),
     ])  # fmt: skip
 
 
-def _formants(signal: Signal, rate: int, frames: IntArray, emphasis: float) -> FloatArray:
-    samples, starts = spectrum.emphasised_excerpt(signal, rate, frames, emphasis)
-    power = spectrum.power_spectra(samples, starts, spectrum.hamming(rate))
-    return linear_prediction.formants(power, rate, frames)
+def _formants(speech: Speech, frames: IntArray, emphasis: float) -> FloatArray:
+    samples, starts = spectrum.emphasised_excerpt(speech.signal, speech.rate, frames, emphasis)
+    return linear_prediction.formants(spectrum.frame_spectra(samples, starts, speech.rate), speech.rate, frames)
 
 
-def _by_part(name: str, values: FloatArray, kinds: IntArray, lengths: IntArray) -> dict[str, FloatArray]:
-    """Return all the values of a contour, those in each kind of part, and the durations of those parts."""
-    samples = {name: values}
-    for part, kind in _PARTS.items():
-        samples[f"{name}_{part}"] = values[kinds == kind]
-        samples[f"{name}_{part}_duration"] = lengths[(kinds == kind) & (lengths > 0)] / FRAME_RATE
-    return samples
+def _by_part(name: str, values: FloatArray, kinds: IntArray, lengths: IntArray) -> dict[str, list[float]]:
+    """Describe the `_PARTS`: all the values of a contour, those in each kind of part, and the durations of those."""
+    inside = np.where(kinds == _KINDS, 1.0, np.nan)
+    durations = np.where(lengths, lengths / FRAME_RATE, np.nan)
+    table = _described(np.concatenate([values[None], inside * values, inside * durations]))
+    return {name + part: row for part, row in zip(_PARTS, table, strict=True)}
 
 
-def _describe(values: FloatArray) -> dict[str, float]:
-    if not len(values):
-        return {}
-    values = values.astype(np.float64)
-    lowest, q1, median, q3, p90, highest = quantiles(values, 0, 0.25, 0.5, 0.75, 0.9, 1).tolist()
-    mean = values.sum() / len(values)
-    deviations = values - mean
-    return {
-        "min": lowest,
-        "max": highest,
-        "mean": mean,
-        "median": median,
-        "iqr": q3 - q1,
-        "p90": p90,
-        "variance": deviations @ deviations / len(values),
-    }
+def _described(samples: FloatArray) -> list[list[float]]:
+    """Return the `_STATISTICS` of the values in each row that are not NaN. The last is their share of the row."""
+    samples.sort()
+    return _of_ordered(samples).tolist()
+
+
+@kernel
+def _of_ordered(samples: FloatArray) -> FloatArray:
+    table = np.empty((len(samples), len(_STATISTICS)))
+    for number in range(len(samples)):
+        row, count = samples[number], 0
+        for value in row:
+            count += not np.isnan(value)
+        x = row[: max(count, 1)]  # a NaN, if there is nothing else
+        mean = moments(x)[0]
+        iqr = quantile(x, 0.75) - quantile(x, 0.25)
+        variance = moments(x - mean)[1]
+        found = x[0], x[-1], mean, quantile(x, 0.5), iqr, quantile(x, 0.9), variance, 100 * count / len(row)
+        for column, value in enumerate(found):
+            table[number, column] = value
+    return table
 
 
 @cache
@@ -93,9 +85,11 @@ def _band_weights(rate: int) -> FloatArray:
     return np.maximum(overlap, 0) * 2 / (rate * np.sum(spectrum.hamming(rate) ** 2))
 
 
-def _band_energies(signal: Signal, rate: int, n_frames: int) -> FloatArray:
-    summed = np.zeros(len(spectrum.bin_frequencies(rate)))
+def _band_energies(speech: Speech) -> FloatArray:
+    rate, n_frames = speech.rate, len(speech.voicing.power)
+    sums = []
     for frames in chunks(np.arange(n_frames)):
-        samples, starts = excerpt(signal, rate, frames, 0)
-        summed += spectrum.power_spectra(samples - samples.mean(), starts, spectrum.hamming(rate)).sum(axis=0)
-    return _band_weights(rate) @ summed / n_frames
+        samples, starts = excerpt(speech.signal, rate, frames, 0)
+        samples -= block_moments(samples, len(samples))[0]
+        sums.append(np.einsum("ij->i", spectrum.frame_spectra(samples, starts, rate)))
+    return _band_weights(rate) @ np.sum(sums, axis=0, dtype=float) / n_frames

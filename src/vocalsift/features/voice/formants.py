@@ -3,12 +3,15 @@
 Unlike the peaks of the predictor's spectrum, two poles stay two where the formants lie close together.
 """
 
+import math
+
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray
+from vocalsift.dsp.fourier import times
 from vocalsift.dsp.linear_prediction import levinson
 from vocalsift.dsp.spectrum import autocorrelation
-from vocalsift.kernels.lanes import kernel
+from vocalsift.kernels.lanes import WIDTH, anywhere, broadcast, column_kernel, rows
 
 FORMANT_CEILING = 5500
 FORMANT_SPACING = 1100
@@ -24,46 +27,52 @@ MOST_STEPS = 60
 def lowest_formants(power: FloatArray, bin_hz: float) -> FloatArray:
     """Return F1 to F3 in Hz, shaped (frames, 3), for the frames that have three, in no set order.
 
-    `power` holds pre-emphasised spectra from 0 Hz to the ceiling, shaped (frames, bins).
+    `power` holds pre-emphasised spectra from 0 Hz to the ceiling, shaped (bins, frames).
     """
-    ceiling = bin_hz * (power.shape[1] - 1)
+    ceiling = bin_hz * (len(power) - 1)
     order = round(2 * ceiling / FORMANT_SPACING)
     lags = autocorrelation(power)
     usual = levinson(lags[: order + 1])
     longer = levinson(lags[: order + 3])
     crowded = usual.error > longer.error * 10 ** (EXTRA_FORMANT_GAIN_DB / 10)
-    filters = (usual.polynomial[1:, ~crowded], longer.polynomial[1:, crowded])
-    return np.concatenate([_formants(coefficients.T, ceiling) for coefficients in filters])
+    groups = (usual.polynomial[:, ~crowded], longer.polynomial[:, crowded])
+    return np.concatenate([_formants(filters, ceiling) for filters in groups])
 
 
-def _formants(coefficients: FloatArray, ceiling: float) -> FloatArray:
-    poles = np.empty(coefficients.shape, complex)
-    _find_roots(np.ascontiguousarray(coefficients), poles)
-    frequencies = np.angle(poles) * ceiling / np.pi
+def _formants(filters: FloatArray, ceiling: float) -> FloatArray:
+    poles = _roots(filters).T
+    frequencies = np.arctan2(poles[:, 1::2], poles[:, ::2]) * (ceiling / np.pi)
     frequencies[(frequencies < EDGE_HZ) | (frequencies > ceiling - EDGE_HZ)] = np.inf
     lowest = np.sort(frequencies, axis=1)[:, :REPORTED]
     return lowest[np.isfinite(lowest[:, -1])]
 
 
-@kernel
-def _find_roots(coefficients: FloatArray, out: np.ndarray) -> None:
-    """Weierstrass's method on zⁿ + a₁zⁿ⁻¹ + … + aₙ, started from the roots of the frame before."""
-    order = coefficients.shape[1]
-    for t in range(len(coefficients)):
-        roots = out[t]
+@column_kernel
+def _roots(filters: FloatArray) -> FloatArray:
+    """Weierstrass's method on zⁿ + a₁zⁿ⁻¹ + … + aₙ. Real and imaginary parts alternate in the result."""
+    order = len(filters) - 1
+    roots = np.empty((2 * order, filters.shape[1]))
+    for start in range(0, filters.shape[1], WIDTH):
+        a, x, y = rows(filters, start), rows(roots[::2], start), rows(roots[1::2], start)
         for k in range(order):
             # The turn breaks the symmetry, without which two real roots could never become a complex pair.
-            roots[k] = out[t - 1, k] * (1 + 0.02j) if t else 0.9 * np.exp(1j * (2 * np.pi * k / order + 0.4))
+            angle = 2 * math.pi * k / order + 0.4
+            x[k], y[k] = 0.9 * math.cos(angle), 0.9 * math.sin(angle)
         for _ in range(MOST_STEPS):
             largest = 0.0
             for k in range(order):
-                value = distances = 1 + 0j
+                value_x, value_y = a[0], broadcast(0.0)
+                distance_x, distance_y = broadcast(1.0), value_y
                 for j in range(order):
-                    value = value * roots[k] + coefficients[t, j]
+                    value_x, value_y = times(value_x, value_y, x[k], y[k])
+                    value_x += a[j + 1]
                     if j != k:
-                        distances *= roots[k] - roots[j]
-                step = value * distances.conjugate() * (1 / (distances.real**2 + distances.imag**2 + 1e-100))
-                roots[k] -= step
-                largest = max(largest, step.real**2 + step.imag**2)
-            if largest < 1e-8:  # convergence is quadratic
+                        distance_x, distance_y = times(distance_x, distance_y, x[k] - x[j], y[k] - y[j])
+                scale = 1 / (distance_x * distance_x + distance_y * distance_y + 1e-100)
+                step_x, step_y = times(value_x, value_y, scale * distance_x, -scale * distance_y)
+                x[k] -= step_x
+                y[k] -= step_y
+                largest = np.maximum(largest, abs(step_x) + abs(step_y))
+            if not anywhere(largest > 1e-4):  # convergence is quadratic
                 break
+    return roots

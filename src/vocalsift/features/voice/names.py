@@ -37,6 +37,4 @@ MEASURES = (
     VoiceMeasure("speech_rate", "syllables/s", "tempo, with pauses"),
     VoiceMeasure("articulation_rate", "syllables/s", "tempo, without pauses"),
 )
-NAMES = tuple(measure.name for measure in MEASURES)
-UNITS = tuple(measure.unit for measure in MEASURES)
-MEANINGS = tuple(measure.meaning for measure in MEASURES)
+NAMES, UNITS, _ = zip(*MEASURES, strict=True)

@@ -1,17 +1,15 @@
 """Measures from the narrow-band spectra of voiced frames: cepstral peak, harmonics, balance and formants."""
 
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
-from scipy.ndimage import uniform_filter1d
 
-from vocalsift.base.arrays import FloatArray, IntArray
-from vocalsift.dsp.framing import Signal, chunks, excerpt, frame_length
-from vocalsift.dsp.spectrum import FLOOR, power_spectra
+from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
+from vocalsift.dsp.fourier import FLOOR, cosine_transform, power_spectra
+from vocalsift.dsp.framing import chunks, excerpt, frame_length
 from vocalsift.features.voice.formants import FORMANT_CEILING, lowest_formants
-from vocalsift.speech.voicing import Voicing
+from vocalsift.kernels.lanes import WIDTH, column_kernel, log, rows, where
+from vocalsift.speech.speech import Speech
 
 # A Gaussian window that parts the harmonics of a voice at 60 Hz. Bins are the same at 8 and 16 kHz.
 WINDOW_MS = 64
@@ -32,43 +30,32 @@ TREND_FROM_MS = 1
 CEPSTRUM_SMOOTHING_MS = 0.5
 
 
-class SpectrumMeasures(NamedTuple):
-    cpps: float
-    h1_h2: float
-    alpha_ratio: float
-    hammarberg: float
-    spectral_centroid: float
-    f1: float
-    f2: float
-    f3: float
-
-
-def measure_spectrum(signal: Signal, rate: int, voicing: Voicing) -> SpectrumMeasures:
-    """`voicing` must have a voiced frame."""
+def measure_spectrum(speech: Speech, voiced: BoolArray) -> dict[str, float]:
+    """Some frame must be `voiced`."""
     top = _bin(TOP_HZ) + 1
+    window = _window(speech.rate)
+    margin = (len(window) - frame_length(speech.rate)) // 2
     prominences, harmonics, formants, sums = [], [], [], []
-    for frames in chunks(np.flatnonzero(voicing.voiced)):
-        power = _narrow_band_spectra(signal, rate, frames)
-        emphasised = power * _emphasis(power.shape[1])
-        prominences.append(_cepstral_prominence(emphasised[:, :top], frames))
-        harmonics.append(_first_over_second_harmonic(power, voicing.f0[frames]))
+    for frames in chunks(*voiced.nonzero()):
+        samples, starts = excerpt(speech.signal, speech.rate, frames, margin)
+        power = power_spectra(samples, starts - margin, window)[: _bin(FORMANT_CEILING) + 1]
+        emphasised = power * _emphasis(len(power))
+        prominences.append(_cepstral_prominence(emphasised[:top], frames))
+        harmonics.append(_first_over_second_harmonic(power, speech.voicing.f0[frames]))
         formants.append(lowest_formants(emphasised, BIN_HZ))
-        sums.append(power[:, :top].sum(axis=0, dtype=float))
-    average = np.sum(sums, axis=0)
+        sums.append(np.einsum("ij->i", power[:top]))
+    average = np.sum(sums, axis=0, dtype=float)
     low, high = average[_bin(LOWEST_HZ) : _bin(ALPHA_HZ)], average[_bin(ALPHA_HZ) :]
     bands = np.convolve(average, np.ones(_bin(HAMMARBERG_BAND_HZ)), "same")
     found = np.concatenate(formants)
-    f1, f2, f3 = found.mean(axis=0) if len(found) else (np.nan, np.nan, np.nan)
-    return SpectrumMeasures(
-        cpps=np.concatenate(prominences).mean(),
-        h1_h2=np.concatenate(harmonics).mean(),
-        alpha_ratio=10 * np.log10(high.sum() / low.sum()),
-        hammarberg=10 * np.log10(bands[: _bin(HAMMARBERG_HZ)].max() / bands[_bin(HAMMARBERG_HZ) :].max()),
-        spectral_centroid=BIN_HZ * (average @ np.arange(len(average))) / average.sum(),
-        f1=f1,
-        f2=f2,
-        f3=f3,
-    )
+    return {
+        "cpps": np.concatenate(prominences).mean(),
+        "h1_h2": np.concatenate(harmonics).mean(),
+        "alpha_ratio": 10 * np.log10(high.sum() / low.sum()),
+        "hammarberg": 10 * np.log10(bands[: _bin(HAMMARBERG_HZ)].max() / bands[_bin(HAMMARBERG_HZ) :].max()),
+        "spectral_centroid": BIN_HZ * (average @ np.arange(len(average))) / average.sum(),
+        **dict(zip(("f1", "f2", "f3"), found.mean(axis=0) if len(found) else (), strict=False)),
+    }
 
 
 def _bin(frequency: float) -> int:
@@ -86,38 +73,46 @@ def _window(rate: int) -> FloatArray:
 def _emphasis(n_bins: int) -> FloatArray:
     """Return the power gain of a first difference, which undoes the 6 dB an octave that a voice falls by."""
     pole = np.exp(-np.pi * EMPHASIS_FROM_HZ / (BIN_HZ * (n_bins - 1)))
-    return (1 + pole**2 - 2 * pole * np.cos(np.linspace(0, np.pi, n_bins))).astype(np.float32)
-
-
-def _narrow_band_spectra(signal: Signal, rate: int, frames: IntArray) -> FloatArray:
-    """Return the spectra up to the formants' ceiling, shaped (frames, bins)."""
-    window = _window(rate)
-    margin = (len(window) - frame_length(rate)) // 2
-    samples, starts = excerpt(signal, rate, frames, margin)
-    return power_spectra(samples, starts - margin, window)[:, : _bin(FORMANT_CEILING) + 1]
+    return (1 + pole**2 - 2 * pole * np.cos(np.linspace(0, np.pi, n_bins))).astype(np.float32)[:, None]
 
 
 def _first_over_second_harmonic(power: FloatArray, f0: FloatArray) -> FloatArray:
-    near = np.array([1, 2])[:, None] + HARMONIC_REACH
-    bins = np.rint(f0[:, None, None] / BIN_HZ * near).astype(int)
-    first, second = power[np.arange(len(f0))[:, None, None], bins].max(axis=2).T
+    near = np.add.outer([1, 2], HARMONIC_REACH)
+    bins = np.rint(near[..., None] * (f0 / BIN_HZ)).astype(int)
+    first, second = power[bins, np.arange(len(f0))].max(axis=1)
     return 10 * np.log10(first / second)
 
 
 def _cepstral_prominence(power: FloatArray, frames: IntArray) -> FloatArray:
     """Return in dB how far the peak of each smoothed power cepstrum rises above its straight trend."""
-    step_ms = 1000 / (2 * BIN_HZ * (power.shape[1] - 1))
-    cepstra = scipy.fft.dct(np.log(power), type=1) ** 2
+    per_ms = 2 * BIN_HZ * (len(power) - 1) / 1000
+    first = round(TREND_FROM_MS * per_ms)
+    cepstra = cosine_transform(np.log(power))[first:] ** 2
     # Each is smoothed with its voiced neighbours, at half weight. Prominence does not depend on the scale.
-    joined = (np.diff(frames) == 1)[:, None] * np.float32(0.5)
+    joined = (np.diff(frames) == 1) * np.float32(0.5)
     smooth = cepstra.copy()
-    smooth[1:] += joined * cepstra[:-1]
-    smooth[:-1] += joined * cepstra[1:]
-    first = round(TREND_FROM_MS / step_ms)
-    level = 10 * np.log10(uniform_filter1d(smooth[:, first:], round(CEPSTRUM_SMOOTHING_MS / step_ms)) + FLOOR)
-    quefrency = np.arange(level.shape[1], dtype=np.float32) - (level.shape[1] - 1) / 2
-    slope = level @ quefrency / (quefrency @ quefrency)
-    shortest = round(1000 / HIGHEST_PEAK_HZ / step_ms) - first
-    longest = round(1000 / LOWEST_PEAK_HZ / step_ms) - first
-    peak = shortest + level[:, shortest : longest + 1].argmax(axis=1)
-    return level[np.arange(len(level)), peak] - level.mean(axis=1) - slope * quefrency[peak]
+    smooth[:, 1:] += joined * cepstra[:, :-1]
+    smooth[:, :-1] += joined * cepstra[:, 1:]
+    shortest, longest = (round(1000 / hz * per_ms) - first for hz in (HIGHEST_PEAK_HZ, LOWEST_PEAK_HZ))
+    return _peak_over_trend(smooth, round(CEPSTRUM_SMOOTHING_MS * per_ms), shortest, longest)[0] * (10 / np.log(10))
+
+
+@column_kernel
+def _peak_over_trend(cepstra: FloatArray, smoothing: int, shortest: int, longest: int) -> FloatArray:
+    """Fit a line to the logarithm of a moving average, mirrored at the ends. The result is in the first row."""
+    count = len(cepstra)
+    for start in range(0, cepstra.shape[1], WIDTH):
+        x = rows(cepstra, start)
+        mean = slope = place = 0.0
+        peak = -np.inf
+        for n in range(count):
+            summed = 0.0
+            for near in range(n - smoothing // 2, n + (smoothing + 1) // 2):
+                summed += x[min(max(near, -1 - near), 2 * count - 1 - near)]
+            level, quefrency = log(summed / smoothing + FLOOR), n - (count - 1) / 2
+            mean += level / count
+            slope += level * (12 * quefrency / (count**3 - count))
+            if shortest <= n <= longest:
+                place, peak = where(level > peak, quefrency, place), np.maximum(level, peak)
+        x[0] = peak - mean - slope * place
+    return cepstra

@@ -18,7 +18,7 @@ from vocalsift.audio.conditions import transmission
 from vocalsift.audio.signals import read_audio
 from vocalsift.features.phrases import Detector, Phrase
 from vocalsift.features.sets import Acoustic
-from vocalsift.features.speakers.changes import pieces_of
+from vocalsift.features.speakers.changes import cut_by_voice, pieces_of
 from vocalsift.features.speakers.embedding import RATE, embed
 from vocalsift.features.speakers.other_voices import find_other_voices
 from vocalsift.inference.labeller import Labeller
@@ -140,16 +140,16 @@ def analysed(phases):
 
 def marked(phrases, examples=None, keep=False):
     """Return the evidence, and a table of the phrases as a lab study cuts and marks them."""
-    counts = [len(pieces.seconds) for *_, pieces in phrases]
+    counts = [len(pieces) for *_, pieces in phrases]
     found = find_other_voices(
-        np.vstack([pieces.embeddings for *_, pieces in phrases]),
-        np.concatenate([pieces.seconds for *_, pieces in phrases]),
+        np.vstack([pieces["embedding"] for *_, pieces in phrases]),
+        np.concatenate([pieces["seconds"] for *_, pieces in phrases]),
         np.repeat([phase.participant for phase, *_ in phrases], counts),
         examples,
     )
     rows, verdicts = [], np.split(found.is_other & (not keep), np.cumsum(counts)[:-1])
     for (phase, phrase, pieces), verdict in zip(phrases, verdicts, strict=True):
-        for part, is_other in pieces.by_voice(phrase.speech, verdict):
+        for part, is_other in cut_by_voice(phrase.speech, pieces, verdict):
             is_whole = part.frames == phrase.speech.frames
             acoustic = phrase.acoustic if is_whole else Acoustic().extract(part, arousal.model().description.peak)
             speakers = phase.speakers[round(part.start * RATE) : round(part.end * RATE)]

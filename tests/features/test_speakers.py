@@ -9,7 +9,7 @@ from support.running import build
 from support.signals import word, write, write_table
 from vocalsift.audio.signals import read_audio
 from vocalsift.features.speakers import embedding
-from vocalsift.features.speakers.changes import Pieces, pieces_of
+from vocalsift.features.speakers.changes import PIECE, cut_by_voice, pieces_of
 from vocalsift.features.speakers.embedding import DIMENSIONS, RATE, embed
 from vocalsift.features.speakers.geometry import PRIOR_WEIGHT, Cloud
 from vocalsift.features.speakers.other_voices import find_other_voices
@@ -169,10 +169,11 @@ def test_the_embedding_is_what_the_network_in_training_computes(monkeypatch):
 def test_a_phrase_is_cut_only_where_the_verdict_changes():
     [phrase] = phrase_of("neutral", "a").phrases
     [(first, last)] = phrase.frames
-    pieces = Pieces(np.array([0, 30, 60, last - first]), np.zeros((3, DIMENSIONS)))
-    parts = [(part.frames, other) for part, other in pieces.by_voice(phrase, np.array([True, True, False]))]
+    pieces = np.zeros(3, PIECE)
+    pieces["start"], pieces["end"] = [0, 30, 60], [30, 60, last - first]
+    parts = [(part.frames, other) for part, other in cut_by_voice(phrase, pieces, np.array([True, True, False]))]
     assert parts == [([(first, first + 60)], True), ([(first + 60, last)], False)]
-    assert [part.frames for part, _ in pieces.by_voice(phrase, np.zeros(3, bool))] == [phrase.frames]
+    assert [part.frames for part, _ in cut_by_voice(phrase, pieces, np.zeros(3, bool))] == [phrase.frames]
 
 
 def sentences(corpora, actor, emotions):
@@ -185,9 +186,9 @@ def sentences(corpora, actor, emotions):
 def test_a_phrase_is_cut_where_another_person_takes_over(corpora):
     question, answer = sentences(corpora, 1, "1")[0], sentences(corpora, 2, "1")[0]
     [phrase] = speech_of(np.r_[question, answer]).phrases
-    assert_allclose(phrase.start + pieces_of(phrase).edges[1:-1] / 100, [len(question) / RATE], atol=0.3)
+    assert_allclose(phrase.start + pieces_of(phrase)["start"][1:] / 100, [len(question) / RATE], atol=0.3)
     [whole] = speech_of(question).phrases
-    assert_allclose(pieces_of(whole).embeddings, embed([whole]), atol=1e-5)
+    assert_allclose(pieces_of(whole)["embedding"], embed([whole]), atol=1e-5)
 
 
 def test_a_study_loses_its_interviewer_though_the_answers_follow_without_a_pause(corpora, tmp_path):

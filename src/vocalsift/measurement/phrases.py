@@ -1,7 +1,8 @@
 """The phrases of a corpus's rows that are speech, found just as `vocalsift predict arousal` finds them."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -27,11 +28,26 @@ PHRASE = np.dtype([
 ])  # fmt: skip
 
 
-@dataclass(frozen=True, eq=False)
-class SpokenPhrases(ArrayShard):
-    """An array of `PHRASE` for each row of a shard. It is empty if the row holds no speech."""
+Measurer = Callable[[str], np.ndarray]
+
+
+class MeasuredShard(ArrayShard):
+    """A shard whose rows are computed from other results, and not from audio."""
 
     stage = "measures"
+
+    @abstractmethod
+    def _measurer(self, cache: Cache) -> Measurer:
+        """Open the inputs, and return the function that gives a row's array from its id."""
+
+    def _tasks(self, table: pd.DataFrame, cache: Cache) -> Iterator[Task[np.ndarray]]:
+        measure = self._measurer(cache)
+        return ((row, partial(measure, row.id)) for row in table[["id", "seconds"]].itertuples())
+
+
+class SpokenPhrases(MeasuredShard):
+    """An array of `PHRASE` for each row of a shard. It is empty if the row holds no speech."""
+
     name = "phrases"
 
     @property
@@ -46,7 +62,7 @@ class SpokenPhrases(ArrayShard):
             corpus = replace(corpus, rate=model.rate, band=corpus.band or corpus.rate // 2)
         return [found_speech(replace(self.shard, corpus=corpus), *model.feature_sets)]
 
-    def _tasks(self, table: pd.DataFrame, cache: Cache) -> Iterator[Task[np.ndarray]]:
+    def _measurer(self, cache: Cache) -> Measurer:
         from vocalsift.features.phrases import Detector
 
         found = speech_behind([self], cache)
@@ -59,7 +75,7 @@ class SpokenPhrases(ArrayShard):
                 if phrase.is_speech
             ])  # fmt: skip
 
-        return ((row, partial(spoken, row.id)) for row in table[["id", "seconds"]].itertuples())
+        return spoken
 
 
 def record(turn: int, speech: "Speech", acoustic: FloatArray, is_other: bool = False) -> tuple[Any, ...]:

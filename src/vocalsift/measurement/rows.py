@@ -1,22 +1,20 @@
 """The voice measures and the arousal of each row, from the phrases that its own speaker says."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
-from vocalsift.base.arrays import FloatArray
 from vocalsift.features.sets import Voice
 from vocalsift.measurement import arousal
-from vocalsift.measurement.phrases import SpokenPhrases, speech_at, speech_behind
+from vocalsift.measurement.phrases import MeasuredShard, Measurer, SpokenPhrases, speech_at, speech_behind
 from vocalsift.measurement.voices import Voices, marked_phrases
 from vocalsift.results.cache import Cache, Result
-from vocalsift.results.extraction import ArrayShard, FoundSpeech, Task, found_speech
+from vocalsift.results.extraction import FoundSpeech, found_speech
 from vocalsift.results.speech_store import SpeechStore
 from vocalsift.settings.part import Part
 
@@ -29,10 +27,9 @@ MEASURES = [*Voice.columns, "arousal"]
 
 
 @dataclass(frozen=True, eq=False)
-class RowMeasures(ArrayShard):
+class RowMeasures(MeasuredShard):
     """`SECONDS` and then `MEASURES` for each row of a shard. The measures of a row without speech are NaN."""
 
-    stage = "measures"
     name = "rows"
     voice: Voice
     voices: Voices | None
@@ -54,12 +51,12 @@ class RowMeasures(ArrayShard):
     def inputs(self) -> Sequence[Result[Any]]:
         return [self.speech, self.phrases, *self.phrases.inputs, *filter(None, [self.voices])]
 
-    def _tasks(self, table: pd.DataFrame, cache: Cache) -> Iterator[Task[FloatArray]]:
+    def _measurer(self, cache: Cache) -> Measurer:
         spoken = marked_phrases([self.phrases], self.voices, cache)
         for_voice = SpeechStore([cache.load(self.speech)], self.shard.corpus.rate)
         for_arousal = speech_behind([self.phrases], cache)
 
-        def measured(digest: str) -> FloatArray:
+        def measured(digest: str) -> np.ndarray:
             phrases = spoken[digest]
             seconds, is_other = phrases["end"] - phrases["start"], phrases["is_other"]
             speech = _own_speech(for_voice[digest], phrases)
@@ -67,7 +64,7 @@ class RowMeasures(ArrayShard):
             own_arousal = _arousal_of(for_arousal[digest], phrases[~is_other])
             return np.r_[seconds[~is_other].sum(), seconds[is_other].sum(), voice, own_arousal]
 
-        return ((row, partial(measured, row.id)) for row in table[["id", "seconds"]].itertuples())
+        return measured
 
 
 def _own_speech(turns: Sequence["Segmentation"], phrases: np.ndarray) -> "Speech | None":

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
-from itertools import chain, islice
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,11 +17,11 @@ from vocalsift.features.sets import Acoustic
 from vocalsift.measurement import arousal
 from vocalsift.measurement.overlap import CorpusResult
 from vocalsift.measurement.phrases import SpokenPhrases, record, scored, speech_at, speech_behind
+from vocalsift.measurement.pieces import EmbeddedPieces
 from vocalsift.results.cache import Cache, Result, lineage
 from vocalsift.results.store import Store, write_arrays
 
 if TYPE_CHECKING:
-    from vocalsift.features.speakers.changes import Pieces
     from vocalsift.speech.phrases import Segmentation
     from vocalsift.speech.speech import Speech
 
@@ -40,47 +40,37 @@ class Voices(CorpusResult):
     phrases: Sequence[SpokenPhrases]
     examples: Sequence[Path]
 
+    @cached_property
+    def pieces(self) -> list[EmbeddedPieces]:
+        return [EmbeddedPieces(spoken.shard) for spoken in self.phrases]
+
     @property
     def inputs(self) -> Sequence[Result[Any]]:
-        return lineage(self.phrases)
+        return lineage(self.pieces)
 
     @cached_property
     def data(self) -> object:
         return [self.corpus.table[["id", "speaker"]].to_numpy().tolist(), list(map(file_digest, self.examples))]
 
     def write(self, path: Path, cache: Cache) -> None:
-        from vocalsift.features.speakers.changes import pieces_of
         from vocalsift.features.speakers.embedding import embed
         from vocalsift.features.speakers.other_voices import find_other_voices
 
-        digests, speakers = self.corpus.table["id"].tolist(), self.corpus.table["speaker"].factorize()[0]
-        store, speech = Store(map(cache.load, self.phrases)), speech_behind(self.phrases, cache)
+        table, store = self.corpus.table, Store(map(cache.load, self.pieces))
+        rows = [store[digest] for digest in table["id"]]
+        pieces, counts = np.concatenate(rows), list(map(len, rows))
         examples = embed([phrase for file in self.examples for phrase in self._example(file)])
+        speakers = table["speaker"].factorize()[0].repeat(counts)
+        found = find_other_voices(pieces["embedding"], pieces["seconds"], speakers, examples)
 
-        def pieces_in(digest: str) -> list["Pieces"]:
-            turns = speech[digest]
-            return [pieces_of(speech_at(turns, phrase)) for phrase in store[digest]]
-
-        rows = list(cache.workers.map(pieces_in, digests, "rows", may_fork=True))
-        everything = [pieces for row in rows for pieces in row]
-        counts = np.array([len(pieces.embeddings) for pieces in everything], int)
-        found = find_other_voices(
-            np.vstack([examples[:0], *(pieces.embeddings for pieces in everything)]),
-            np.concatenate([[], *(pieces.seconds for pieces in everything)]),
-            speakers.repeat(list(map(len, rows))).repeat(counts),
-            examples,
+        phrases, speech = marked_phrases(self.phrases, None, cache), speech_behind(self.phrases, cache)
+        verdicts = np.split(found.is_other, np.cumsum(counts[:-1]))
+        marked = (
+            (digest, scored(list(_by_voice(speech[digest], phrases[digest], row, is_other))))
+            for digest, row, is_other in zip(table["id"], rows, verdicts, strict=True)
+            if is_other.any()
         )
-
-        def arrays() -> Iterator[tuple[str, np.ndarray]]:
-            verdicts = iter(np.split(found.is_other, np.cumsum(counts)))
-            for digest, row in zip(digests, rows, strict=True):
-                own = list(islice(verdicts, len(row)))
-                if any(map(any, own)):
-                    marked = map(partial(_by_voice, speech[digest]), store[digest].copy(), row, own)
-                    yield digest, scored(list(chain.from_iterable(marked)))
-            yield EVIDENCE, np.array([found.evidence])
-
-        write_arrays(path, arrays())
+        write_arrays(path, chain(marked, [(EVIDENCE, np.array([found.evidence]))]))
 
     def evidence(self, cache: Cache) -> str:
         """Return how strong the evidence of another voice is: "none", "weak" or "clear"."""
@@ -99,14 +89,20 @@ class Voices(CorpusResult):
         return phrases
 
 
-def _by_voice(turns: Sequence["Segmentation"], phrase: np.void, pieces: "Pieces", is_other: BoolArray) -> Iterator[Any]:
-    """Yield the marked phrase, or else its parts if it holds two voices."""
-    if is_other.any() == is_other.all():
-        phrase["is_other"] = is_other[0]
-        yield phrase
-        return
-    for part, is_others in pieces.by_voice(speech_at(turns, phrase), is_other):
-        yield record(phrase["turn"], part, Acoustic().extract(part, arousal.model().description.peak), is_others)
+def _by_voice(
+    turns: Sequence["Segmentation"], phrases: np.ndarray, pieces: np.ndarray, is_other: BoolArray
+) -> Iterator[Any]:
+    """Yield each of a row's phrases with its mark, or else its parts if it holds two voices."""
+    from vocalsift.features.speakers.changes import cut_by_voice
+
+    starts = np.flatnonzero(pieces["start"] == 0)[1:]
+    for phrase, own, marks in zip(phrases.copy(), np.split(pieces, starts), np.split(is_other, starts), strict=True):
+        if marks.any() == marks.all():
+            phrase["is_other"] = marks[0]
+            yield phrase
+            continue
+        for part, is_others in cut_by_voice(speech_at(turns, phrase), own, marks):
+            yield record(phrase["turn"], part, Acoustic().extract(part, arousal.model().description.peak), is_others)
 
 
 def marked_phrases(shards: Sequence[SpokenPhrases], voices: Voices | None, cache: Cache) -> Store:

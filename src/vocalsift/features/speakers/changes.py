@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
+from vocalsift.base.arrays import BoolArray, FloatArray
 from vocalsift.dsp.framing import FRAME_RATE
-from vocalsift.features.speakers.embedding import FRAME_STEP, activations, embedding_of
+from vocalsift.features.speakers.embedding import DIMENSIONS, FRAME_STEP, activations, embedding_of
 from vocalsift.speech.speech import Speech
 
 # The voice may change at a dip of the level, after smoothing over this many frames.
@@ -21,27 +20,21 @@ SHORTEST = 30
 MOST_COST = 70
 
 
-class Pieces(NamedTuple):
-    """Piece n has the phrase's frames from `edges[n]` up to `edges[n + 1]`, and `embeddings[n]`."""
-
-    edges: IntArray
-    embeddings: FloatArray
-
-    @property
-    def seconds(self) -> FloatArray:
-        return np.diff(self.edges) / FRAME_RATE
-
-    def by_voice(self, phrase: Speech, is_other: BoolArray) -> Iterator[tuple[Speech, bool]]:
-        """Yield the parts of the `phrase`, and whether each is another's. It is cut only where `is_other` changes."""
-        firsts = np.r_[0, np.flatnonzero(np.diff(is_other)) + 1]
-        edges = (phrase.first_frame + self.edges[np.r_[firsts, -1]]).tolist()
-        for frames, first in zip(pairwise(edges), firsts, strict=True):
-            if part := phrase.within([frames]):
-                yield part, bool(is_other[first])
+# `start` and `end` are frames of the piece's phrase.
+PIECE = np.dtype([("start", "i8"), ("end", "i8"), ("seconds", "f8"), ("embedding", "f4", DIMENSIONS)])
 
 
-def pieces_of(phrase: Speech) -> Pieces:
-    """Cut a phrase at 16 kHz wherever the voice may change. Most phrases stay whole."""
+def cut_by_voice(phrase: Speech, pieces: np.ndarray, is_other: BoolArray) -> Iterator[tuple[Speech, bool]]:
+    """Yield the parts of the `phrase`, and whether each is another's. It is cut only where `is_other` changes."""
+    lasts = np.r_[np.flatnonzero(np.diff(is_other)), -1]
+    edges = phrase.first_frame + np.r_[0, pieces["end"][lasts]]
+    for frames, is_others in zip(pairwise(edges), is_other[lasts], strict=True):
+        if part := phrase.within([frames]):
+            yield part, is_others
+
+
+def pieces_of(phrase: Speech) -> np.ndarray:
+    """Cut a phrase at 16 kHz into an array of `PIECE`, wherever the voice may change. Most phrases stay whole."""
     spoken = phrase.voicing.spoken
     frames = activations(phrase)
     edges = [0, *(dip // FRAME_STEP for dip in _dips(phrase.voicing.decibels[spoken])), len(frames)]
@@ -58,7 +51,8 @@ def pieces_of(phrase: Speech) -> Pieces:
     while (costs := list(map(cost_of_joining, edges, edges[1:], edges[2:]))) and min(costs) <= MOST_COST:
         del edges[costs.index(min(costs)) + 1]
     cuts = [spoken[0] + FRAME_STEP * edge for edge in edges[1:-1]]
-    return Pieces(np.array([0, *cuts, len(phrase.voicing.power)]), np.array(list(map(embedding, edges, edges[1:]))))
+    spans = zip(pairwise([0, *cuts, len(phrase.voicing.power)]), pairwise(edges), strict=True)
+    return np.array([(start, end, (end - start) / FRAME_RATE, embedding(*own)) for (start, end), own in spans], PIECE)
 
 
 def _dips(decibels: FloatArray) -> list[int]:

@@ -9,7 +9,7 @@ import pandas as pd
 from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.base.errors import Refusal
 from vocalsift.corpus.table import Corpus
-from vocalsift.evaluation.statistics.metrics import ACCURACY, CCC, MACRO_F1, MAE, PEARSON, UAR
+from vocalsift.evaluation.statistics.metrics import ACCURACY, CCC, MACRO_F1, MAE, PEARSON, UAR, Metric
 from vocalsift.systems.system import System
 
 
@@ -60,7 +60,7 @@ class Numbers:
     names: tuple[str, ...] = ()
 
     headline = "ccc"
-    metric = CCC
+    metric: ClassVar[Metric] = CCC
     headline_title = "CCC"
     summary_title = "Concordance (CCC), correlation and mean absolute error"
     metrics: ClassVar = {"ccc": CCC, "pearson": PEARSON, "mae": MAE}

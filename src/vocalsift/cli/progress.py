@@ -44,16 +44,16 @@ class Progress:
         try:
             yield
         finally:
+            # Snakemake sets a timer with each job, which would keep the process from ending until it fires.
+            for thread in threading.enumerate():
+                if isinstance(thread, threading.Timer):
+                    thread.cancel()
             self._until_parsed.close()
             if self._options is None:  # a bad option: give the reason, without a hundred lines of usage
                 say(*said.getvalue().strip().splitlines()[-1:])
             if self._bar is not None:
                 self._bar.close()
             say(*self._answer)
-            # Snakemake sets a timer with each job, which would keep the process from ending for a second.
-            for thread in threading.enumerate():
-                if isinstance(thread, threading.Timer):
-                    thread.cancel()
 
     def open(self, options: Any) -> None:
         """`options` are Snakemake's settings for output."""

@@ -21,6 +21,9 @@ PROFILES = WORKFLOW / "profiles"
 OWN_SNAKEFILES = ("Snakefile", "snakefile", "workflow/Snakefile", "workflow/snakefile")
 # What profiles/default sets for plain Snakemake, but for the cores.
 DEFAULTS = ["--workflow-profile=none", "--scheduler=greedy", "--rerun-incomplete", "--nolock"]
+# Snakemake's own limit of 100 jobs a second, over a longer time. Each job that ends adds a timer that wakes the
+# scheduler again after every such time, and at one second that takes more of the processor than small jobs do.
+JOB_RATE = "--max-jobs-per-timespan=60000/10m"
 # What the jobs of most studies import, beyond what describes them.
 FIRST_NEEDED = (
     "pyarrow.dataset",
@@ -120,7 +123,9 @@ def _defaults(given: argparse.Namespace, words: list[str]) -> list[str]:
     profiles = {(folder / "profiles/default").resolve() for folder in (Path(), snakefile.parent)}
     if not given.workflow_profile and not any(map(Path.exists, profiles - {PROFILES / "default"})):
         # On a cluster, a number of cores would limit each job's threads to those of the submitting machine.
-        defaults += [*DEFAULTS, f"--cores={available_cores()}"] if given.resources in (None, "local") else DEFAULTS
+        defaults += (
+            [*DEFAULTS, JOB_RATE, f"--cores={available_cores()}"] if given.resources in (None, "local") else DEFAULTS
+        )
     if {"--list-rules", "--list", "-l", "--list-target-rules", "--lt"}.intersection(words):
         defaults.append("--dry-run")  # or else Snakemake starts a log
     return defaults

@@ -1,4 +1,4 @@
-"""Low-pass filters with a finite impulse response."""
+"""Sums of products: filters with a finite impulse response, and correlations."""
 
 from typing import Any
 
@@ -21,6 +21,16 @@ def filtered(sliding: Any, taps: FloatArray) -> Any:
     for k, tap in enumerate(taps):
         result += tap * sliding[k]
     return result
+
+
+@inlined
+def two_products(x: Any, first: int, second: int, count: int) -> tuple[Any, Any]:
+    """Return Σ x[first + n]·x[second + n] over `count` rows of lanes, and the same for `second` + 1."""
+    nearer = farther = 0.0
+    for n in range(count):
+        nearer += x[first + n] * x[second + n]
+        farther += x[first + n] * x[second + n + 1]
+    return nearer, farther
 
 
 @kernel

@@ -3,8 +3,6 @@
 from functools import cache
 
 import numpy as np
-import scipy.fft
-from python_speech_features import get_filterbanks
 
 from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.dsp.fourier import power_of_two, power_spectra
@@ -13,6 +11,8 @@ from vocalsift.kernels.lanes import WIDTH, broadcast, column_kernel, rows, stack
 
 ORDER = 16
 MEL_BANDS = 26
+# The mel scale is the logarithm of the frequency plus this many Hz.
+MEL_KNEE = 700
 # Resamplers roll off above this many Hz, so the level there tells more about them than about the voice.
 RELIABLE_BANDWIDTH = 7000
 
@@ -52,7 +52,7 @@ def frame_spectra(samples: FloatArray, starts: IntArray, rate: int) -> FloatArra
 @cache
 def _inverse_transform(n_bins: int, dtype: type) -> FloatArray:
     """Return the matrix that gives points 0 to `ORDER` of the inverse FFT of a real, even spectrum."""
-    return np.ascontiguousarray(scipy.fft.irfft(np.eye(n_bins))[:, : ORDER + 1].T, dtype=dtype)
+    return np.ascontiguousarray(np.fft.irfft(np.eye(n_bins))[:, : ORDER + 1].T, dtype=dtype)
 
 
 def autocorrelation(power: FloatArray) -> FloatArray:
@@ -89,7 +89,10 @@ def real_cepstrum(power: FloatArray) -> FloatArray:
 
 @cache
 def _mel_filters(rate: int) -> FloatArray:
-    return get_filterbanks(MEL_BANDS, fft_length(rate), rate).astype(np.float32)
+    """Return triangles whose corners lie evenly on the mel scale, each rounded down to a bin."""
+    hz = np.geomspace(MEL_KNEE, MEL_KNEE + rate / 2, MEL_BANDS + 2) - MEL_KNEE
+    corners, bins = (fft_length(rate) + 1) * hz // rate, np.arange(fft_length(rate) // 2 + 1)
+    return np.array([np.interp(bins, corners[n : n + 3], [0, 1, 0]) for n in range(MEL_BANDS)], np.float32)
 
 
 def log_mel(power: FloatArray, rate: int) -> FloatArray:
@@ -97,7 +100,8 @@ def log_mel(power: FloatArray, rate: int) -> FloatArray:
     return np.log(_mel_filters(rate)[:, : len(power)] @ power)
 
 
-_COSINES = scipy.fft.dct(np.eye(MEL_BANDS, dtype=np.float32), norm="ortho", axis=0)[1 : ORDER + 1]
+_ANGLES = np.outer(np.arange(1, ORDER + 1), np.arange(0.5, MEL_BANDS)) * np.pi / MEL_BANDS
+_COSINES = (np.cos(_ANGLES) * np.sqrt(2 / MEL_BANDS)).astype(np.float32)
 
 
 def mel_cepstrum(log_bands: FloatArray) -> FloatArray:

@@ -8,6 +8,10 @@ the processor's vector unit. LLVM splits it into whatever registers the machine 
 `rows(array)` views an array as a sequence of `Lanes`. It keeps no reference, so a kernel views only its
 arguments and arrays that it names again afterwards. They must be padded to whole blocks of lanes. Bounds are
 checked only where the environment has NUMBA_BOUNDSCHECK=1, which is how tests look for overruns.
+
+Two things cost more than they seem to. Iterating over a matrix gives rows that numba takes for strided, so loops
+over them are not vectorised: index the rows instead. And a kernel that calls one of numpy's reductions, such as
+`argmax`, makes numba import scipy.linalg each time it is loaded.
 """
 
 import ctypes

@@ -8,7 +8,6 @@ nothing above it, so it is never taken for hum, however steady it is.
 from functools import lru_cache
 
 import numpy as np
-import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
 from vocalsift.base.arrays import FloatArray, IntArray
@@ -56,7 +55,7 @@ def without_hum(samples: FloatArray, rate: int, power: FloatArray) -> FloatArray
 
 
 def _hum(samples: FloatArray, rate: int, power: FloatArray) -> FloatArray | None:
-    order = power.argsort()
+    order = power.argsort(kind="stable")
     strays = int(STRAY_FRAMES * len(power))
     quiet, loud = power[order[strays]], power[order[-1 - strays]]
     if not NEGLIGIBLE * power.sum() / len(power) < FLUCTUATION * quiet < loud:
@@ -69,7 +68,7 @@ def _hum(samples: FloatArray, rate: int, power: FloatArray) -> FloatArray | None
     frequency, amplitudes = _fit(samples, rate, frequency)
     if not quiet / FLUCTUATION < np.sum(np.abs(amplitudes) ** 2) / 2 <= quiet * FLUCTUATION:
         return None
-    period = scipy.fft.irfft(np.append(0, amplitudes / 2), TABLE_LENGTH, norm="forward")
+    period = np.fft.irfft(np.append(0, amplitudes / 2), TABLE_LENGTH, norm="forward")
     places = np.arange(len(samples)) * (frequency / rate * TABLE_LENGTH) % TABLE_LENGTH
     hum = np.interp(places, np.arange(TABLE_LENGTH + 1), np.append(period, period[0])).astype(np.float32)
     return hum if _likeness(samples - hum, hum, rate) < MOST_LIKENESS else None
@@ -121,7 +120,7 @@ def _steady_frequency(samples: FloatArray, rate: int, mains: int) -> float | Non
     amplitudes = _harmonics(samples, rate, mains, SEARCHED)
     weighted = amplitudes * _weights(amplitudes)
     n_bins = 2 << len(weighted).bit_length()
-    spectra = np.abs(scipy.fft.fft(weighted, n_bins, axis=0)) ** 2 / (np.sum(np.abs(weighted) ** 2, axis=0) + TINY)
+    spectra = np.abs(np.fft.fft(weighted, n_bins, axis=0)) ** 2 / (np.sum(np.abs(weighted) ** 2, axis=0) + TINY)
     shifts = np.arange(-DRIFT, DRIFT, BLOCK_RATE / n_bins / SEARCHED)
     bins = np.rint(np.outer(shifts, np.arange(1, SEARCHED + 1)) * n_bins / BLOCK_RATE).astype(int)
     evidence = spectra[bins, np.arange(SEARCHED)]

@@ -13,6 +13,7 @@ import numpy as np
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
 from vocalsift.dsp.filters import filtered
 from vocalsift.dsp.framing import chunks, excerpt, frame_length, hop_length
+from vocalsift.dsp.levels import moments
 from vocalsift.dsp.runs import runs
 from vocalsift.kernels.lanes import WIDTH, inlined, kernel, rows, stack, subroutine, total, where
 from vocalsift.speech.speech import Speech
@@ -92,7 +93,7 @@ def _perturbation(values: FloatArray, factor: float, weights: FloatArray) -> flo
                 deviation += weight * values[n - back]
             deviations += abs(deviation)
             count += 1
-    return 100 * deviations / count / np.nanmean(values)
+    return 100 * deviations / count / moments(values[np.isfinite(values)])[0]
 
 
 @kernel
@@ -105,8 +106,10 @@ def _pulses(samples: FloatArray, centres: IntArray, tracked: FloatArray, hop: in
     for first, stop in runs(tracked > 0):
         last = stop - 1
         middle = (first + last) // 2
-        start = centres[middle] - int(tracked[middle] / 2)
-        anchor = start + np.abs(samples[start : start + int(tracked[middle]) + 1]).argmax()
+        anchor = start = centres[middle] - int(tracked[middle] / 2)
+        for n in range(start, start + int(tracked[middle]) + 1):
+            if abs(samples[n]) > abs(samples[anchor]):
+                anchor = n
         opening = len(pulses)
         for direction in (-1, 1):
             place, match = float(anchor), 1.0

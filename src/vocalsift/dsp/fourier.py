@@ -16,21 +16,23 @@ from vocalsift.kernels.lanes import WIDTH, aligned, column_kernel, gather, in_bl
 FLOOR = 1e-16
 
 
-def power_of_two(least: int) -> int:
+def next_power_of_two(least: int) -> int:
     return 1 << (least - 1).bit_length()
 
 
 def power_spectra(samples: FloatArray, starts: IntArray, window: FloatArray) -> FloatArray:
     """Return |FFT|² of the `window` at each of `starts`, padded with zeros to a power of two."""
-    return _power_spectra(samples, in_blocks(starts), window, *_room(power_of_two(len(window))))[:, : len(starts)]
+    return _power_spectra(samples, in_blocks(starts), window, *_workspace(next_power_of_two(len(window))))[
+        :, : len(starts)
+    ]
 
 
 def cosine_transform(values: FloatArray) -> FloatArray:
     """Return the DCT-I of each column: the Fourier transform of it and its mirror image."""
-    return _cosine_transform(values, *_room(2 * len(values) - 2))
+    return _cosine_transform(values, *_workspace(2 * len(values) - 2))
 
 
-def _room(size: int) -> tuple[Any, ...]:
+def _workspace(size: int) -> tuple[Any, ...]:
     """Return rows of zeros for a signal of this size and for its transform, and the plan."""
     return *aligned((2, size + 2, WIDTH), np.float32), *_plan(size)
 
@@ -89,7 +91,7 @@ def _transform(x: Any, z: Any, order: IntArray, matrix: np.ndarray, twiddles: np
             real = imaginary = 0.0
             for j in range(len(matrix)):
                 n = first + 2 * j * len(order)
-                a, b = times(x[n], x[n + 1], matrix[k, j].real, matrix[k, j].imag)
+                a, b = multiply(x[n], x[n + 1], matrix[k, j].real, matrix[k, j].imag)
                 real += a
                 imaginary += b
             z[stop], z[stop + 1] = real, imaginary
@@ -100,7 +102,7 @@ def _transform(x: Any, z: Any, order: IntArray, matrix: np.ndarray, twiddles: np
                 twiddle = twiddles[k * stride]
                 high = stop - span + 2 * k
                 low = high - span
-                a, b = times(z[high], z[high + 1], twiddle.real, twiddle.imag)
+                a, b = multiply(z[high], z[high + 1], twiddle.real, twiddle.imag)
                 z[low], z[high] = z[low] + a, z[low] - a
                 z[low + 1], z[high + 1] = z[low + 1] + b, z[low + 1] - b
             part, span, stride = part // 2, 2 * span, stride // 2
@@ -111,11 +113,11 @@ def _transform(x: Any, z: Any, order: IntArray, matrix: np.ndarray, twiddles: np
 def _bin(z: Any, k: int, twiddles: np.ndarray) -> tuple[Any, Any]:
     """Return bin `k` of the real signal, from bin `k` of the complex one and its mirror image."""
     mirror = len(twiddles) - 2 * k
-    a, b = times(z[2 * k + 1] + z[mirror + 1], z[mirror] - z[2 * k], twiddles[k].real, twiddles[k].imag)
+    a, b = multiply(z[2 * k + 1] + z[mirror + 1], z[mirror] - z[2 * k], twiddles[k].real, twiddles[k].imag)
     return z[2 * k] + z[mirror] + a, z[2 * k + 1] - z[mirror + 1] + b
 
 
 @inlined
-def times(a: Any, b: Any, c: Any, d: Any) -> tuple[Any, Any]:
+def multiply(a: Any, b: Any, c: Any, d: Any) -> tuple[Any, Any]:
     """Return the real and the imaginary part of (a + ib)(c + id)."""
     return a * c - b * d, a * d + b * c

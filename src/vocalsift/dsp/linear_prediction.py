@@ -63,10 +63,6 @@ def _levinson(lags: FloatArray) -> FloatArray:
     return out
 
 
-def log_area_ratios(reflection: FloatArray) -> FloatArray:
-    return np.log(((1 + reflection) / (1 - reflection)).astype(np.float32))
-
-
 @column_kernel
 def lpc_cepstrum(filters: FloatArray) -> FloatArray:
     """Return c1 to c17 of the cepstrum of 1/A(z)."""

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray, IntArray
-from vocalsift.dsp.fourier import power_of_two, power_spectra
+from vocalsift.dsp.fourier import next_power_of_two, power_spectra
 from vocalsift.dsp.framing import Signal, excerpt, frame_length
 from vocalsift.kernels.lanes import WIDTH, broadcast, column_kernel, rows, stack
 
@@ -19,7 +19,7 @@ RELIABLE_BANDWIDTH = 7000
 
 def fft_length(rate: int) -> int:
     """Return 512 or 256, which leave a frame room for `ORDER` lags that do not wrap round."""
-    return power_of_two(frame_length(rate))
+    return next_power_of_two(frame_length(rate))
 
 
 def bin_frequencies(rate: int) -> FloatArray:

@@ -1,4 +1,4 @@
-"""Features of any audio with their names, for those who want only the features."""
+"""The public functions that return the named features of any audio."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -43,7 +43,7 @@ def frame_features(samples: Any, rate: float | None = None, *, channel: int | No
 
 
 def utterance_features(samples: Any, rate: float | None = None, *, channel: int | None = None) -> pd.Series:
-    """Return the 90 utterance features, named from `01_formant1_mean` on. A statistic of nothing is NaN."""
+    """Return the 90 utterance features, named from `01_formant1_mean` on. A statistic of no values is NaN."""
     return _vector(_STATISTICS, samples, rate, channel)
 
 

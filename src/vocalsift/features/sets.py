@@ -30,7 +30,7 @@ class FeatureSet(Part, ABC):
     has_frames: ClassVar[bool] = False  # whether an utterance has a row for each frame, or one vector
     pools_phrases: ClassVar[bool] = False  # whether it is the mean over the phrases, or is taken from all at once
     suffix: ClassVar[str] = ".arrow"  # of its shards
-    gains_by_forks: ClassVar[bool] = True  # much of its work holds the interpreter lock, and it loads nothing large
+    gains_by_forks: ClassVar[bool] = True  # it mostly holds the interpreter lock, and loads no large model
 
     @property
     @abstractmethod
@@ -42,7 +42,7 @@ class FeatureSet(Part, ABC):
 
     @staticmethod
     def enrolment_shares() -> float | FloatArray:
-        """Return how much of a speaker's neutral mean `enrol` subtracts. The rest is the takes' own accidents."""
+        """Return how much of a speaker's neutral mean `enrol` subtracts. The rest is noise of those few recordings."""
         return 0.5
 
     def extract(self, speech: "Speech", peak: float | None = None) -> FloatArray:

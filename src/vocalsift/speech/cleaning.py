@@ -1,4 +1,4 @@
-"""Take out of an excerpt what is no part of any voice: a DC offset and infrasound, mains hum, and clicks."""
+"""Remove DC offset, infrasound, mains hum and clicks from an excerpt."""
 
 import numpy as np
 

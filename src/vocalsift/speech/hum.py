@@ -1,4 +1,4 @@
-"""Mains hum: measure its harmonics where the speech lets them through, and subtract them.
+"""Mains hum: measure its harmonics where the speech does not mask them, and subtract them.
 
 Subtraction leaves the voice as it was, where a notch filter would also take what the voice has at those
 frequencies. Hum is what the quietest frames hold while other sounds come and go above it. A held vowel has
@@ -31,7 +31,7 @@ LEAST_EVIDENCE = 14
 NEGLIGIBLE = 1e-4
 # The power of hum lies within this factor of the quietest frames', and that of the loudest frames beyond it.
 FLUCTUATION = 3
-# The share of frames at either end that may be accidents, such as a fade or a click.
+# The share of frames at either end that may be outliers, such as a fade or a click.
 STRAY_FRAMES = 0.03
 # The quietest frames must correlate this well with themselves one period later.
 LEAST_REPETITION = 0.4
@@ -131,7 +131,7 @@ def _steady_frequency(samples: FloatArray, rate: int, mains: int) -> float | Non
 
 
 def _fit(samples: FloatArray, rate: int, frequency: float) -> tuple[float, np.ndarray]:
-    """Return the exact frequency and the amplitudes, by least squares that trust a block as little else is in it."""
+    """Return the exact frequency and the amplitudes, by least squares in which quiet blocks weigh most."""
     measured = _harmonics(samples, rate, frequency, HARMONICS)
     centres = np.arange(len(measured))[:, None] / BLOCK_RATE + 1 / frequency
     radians = 2 * np.pi * np.arange(1, HARMONICS + 1)
@@ -141,7 +141,7 @@ def _fit(samples: FloatArray, rate: int, frequency: float) -> tuple[float, np.nd
         total = weights.sum(axis=0)
         amplitudes = np.sum(weights * measured, axis=0) / total
         significant = np.abs(amplitudes) ** 2 * total > LEAST_EVIDENCE
-        # A wrong frequency shows as a phase that grows with time: one step of Gauss and Newton.
+        # A wrong frequency shows as a phase that grows with time: take one Gauss-Newton step.
         middle = np.sum(weights * centres, axis=0) / total
         slope = 1j * radians * (centres - middle) * amplitudes * significant
         curvature = np.sum(weights * np.abs(slope) ** 2) + TINY
@@ -153,7 +153,7 @@ def _fit(samples: FloatArray, rate: int, frequency: float) -> tuple[float, np.nd
 
 
 def _weights(residuals: np.ndarray) -> FloatArray:
-    """Return the inverse of the power round each block, capped so that no few blocks decide alone."""
+    """Return the inverse of the power around each block, capped so that a few blocks cannot dominate."""
     power = np.abs(np.concatenate([residuals[:1], residuals, residuals[-1:]])) ** 2
     nearby = (power[:-2] + power[1:-1] + power[2:]) / 3
     return 1 / np.maximum(nearby, np.sort(nearby, axis=0)[len(nearby) // 10] + TINY)

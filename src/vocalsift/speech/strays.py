@@ -30,7 +30,7 @@ BACKGROUND_DB = 6
 
 
 class _Candidate(NamedTuple):
-    """In the order of what makes one the main sound."""
+    """The main sound is the greatest by these fields, in this order."""
 
     is_spoken: bool
     level: float
@@ -44,7 +44,7 @@ def without_strays(speech: Speech) -> Speech:
 
 
 def are_real(phrases: Sequence[Voicing]) -> list[bool]:
-    """Judge each phrase beside the loudest that is spoken, or failing that the loudest. So one always is real."""
+    """Compare each phrase with the loudest spoken one, or else with the loudest. So at least one is always real."""
     if len(phrases) == 1:
         return [True]
     loudest = max(voicing.decibels.max() for voicing in phrases)

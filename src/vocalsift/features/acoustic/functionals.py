@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 import numpy as np
 
 from vocalsift.base.arrays import BoolArray, FloatArray
-from vocalsift.dsp.fourier import power_of_two, power_spectra
+from vocalsift.dsp.fourier import next_power_of_two, power_spectra
 from vocalsift.dsp.framing import FRAME_RATE
 from vocalsift.dsp.levels import moments
 from vocalsift.dsp.quantiles import quantiles
@@ -25,7 +25,7 @@ N_RANGES = 3
 def describe(contours: FloatArray, changes: FloatArray) -> FloatArray:
     """Return the `FINE` statistics: the level, moments, trends and modulation, and the moments of the `changes`."""
     count, length = contours.shape
-    size = max(256, power_of_two(length))
+    size = max(256, next_power_of_two(length))
     centred = np.zeros((count, size), np.float32)
     table = _levels_and_moments(contours, changes, centred)
     trends = _trend_basis(length) @ centred[:, :length].T
@@ -35,7 +35,7 @@ def describe(contours: FloatArray, changes: FloatArray) -> FloatArray:
 
 
 @subroutine
-def _shape(values: FloatArray, mean: float) -> tuple[float, float, float]:
+def _higher_moments(values: FloatArray, mean: float) -> tuple[float, float, float]:
     """Return the spread, skew and kurtosis, each on a scale where it is about normal."""
     second = third = fourth = 0.0
     for n in range(len(values)):
@@ -63,8 +63,8 @@ def _levels_and_moments(contours: FloatArray, changes: FloatArray, centred: Floa
             centred[row, n] = values[n] - mean
         table[0, row] = mean
         table[1, row] = math.log(magnitude / len(steps) + TINY)
-        table[2, row], table[3, row], table[4, row] = _shape(values, np.float64(mean))
-        table[5, row], table[6, row], table[7, row] = _shape(steps, moments(steps)[0])
+        table[2, row], table[3, row], table[4, row] = _higher_moments(values, np.float64(mean))
+        table[5, row], table[6, row], table[7, row] = _higher_moments(steps, moments(steps)[0])
     return table
 
 

@@ -105,13 +105,13 @@ NAMES = tuple(
     f"{group}.{contour}.{name}" for group, contours, names in GROUPS for name in names for contour in contours
 )
 
-# The statistics that say where a contour lies, which is much the speaker's and the microphone's doing.
+# The statistics of a contour's location, which depend strongly on the speaker and the microphone.
 _POSITIONS = re.compile(r".*\.(mean|p\d+)|histogram\..*|profile\.f0\..*")
 
 
 def enrolment_shares() -> list[float]:
     """Return the share of a speaker's neutral mean to subtract from each column.
 
-    The other statistics depend more on the words, so a few takes tell less about them.
+    The other statistics depend more on the words, so a few recordings estimate them less well.
     """
     return [0.9 if _POSITIONS.fullmatch(name) else 0.4 for name in NAMES]

@@ -1,6 +1,6 @@
-"""How pitch and loudness are spread, and how they run through an utterance.
+"""Histograms of pitch and loudness, and their profiles over the course of an utterance.
 
-Loud frames count most, since noise and echoes reach them last.
+Loud frames have the most weight, since noise and reverberation affect them least.
 """
 
 import math

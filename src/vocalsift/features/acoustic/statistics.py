@@ -96,7 +96,7 @@ def _pitch(voicing: Voicing, frames: IntArray, harmonics: FloatArray) -> FloatAr
 
 
 def _compressed(mel: FloatArray) -> FloatArray:
-    """Return loudness and cepstra by a power law, which unlike the logarithm makes little of what is faint."""
+    """Return loudness and cepstra by a power law, which unlike the logarithm gives faint bands little weight."""
     loudness = np.exp(LOUDNESS_EXPONENT * (mel - mel.max()))
     return np.vstack([_column_means(loudness), spectrum.mel_cepstrum(loudness)[:12]])
 
@@ -109,7 +109,7 @@ def _envelopes(mel: FloatArray) -> FloatArray:
 
 
 def _strong(voiced_shape: FloatArray, formants: FloatArray, pitch: FloatArray) -> FloatArray:
-    """Return contours over the louder half of the voiced frames, which noise and echoes reach last."""
+    """Return contours over the louder half of the voiced frames, which noise and reverberation affect least."""
     energy = voiced_shape[0]
     speed = np.log(np.abs(pitch[2:3]) + 0.005)
     return np.concatenate([voiced_shape, formants, pitch, speed]).compress(energy >= quantiles(energy, 0.5), axis=1)

@@ -1,1 +1,1 @@
-"""The first paper's 462 components of each voiced frame."""
+"""The 462 components of each voiced frame (Casale, Russo and Serrano 2007)."""

@@ -1,4 +1,4 @@
-"""The 462 components of each voiced frame (Casale, Russo and Serrano 2007)."""
+"""Computes the 462 frame components."""
 
 from collections.abc import Iterator
 
@@ -54,7 +54,7 @@ def _static_components(speech: Speech, frames: IntArray, emphasis: float) -> Flo
         lags,
         polynomial[1:],
         reflection,
-        linear_prediction.log_area_ratios(reflection),
+        np.log((1 + reflection) / (1 - reflection), dtype=np.float32),  # log area ratios
         linear_prediction.line_spectral_frequencies(polynomial),
         linear_prediction.lpc_cepstrum(polynomial),
         _crossing_rates(samples, starts, frame_length(rate))[None],

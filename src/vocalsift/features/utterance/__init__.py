@@ -1,1 +1,1 @@
-"""The second paper's 90 statistics of an utterance."""
+"""The 90 statistics of an utterance (Sedaaghi, Kotropoulos and Ververidis 2007)."""

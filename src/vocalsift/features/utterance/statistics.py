@@ -1,4 +1,4 @@
-"""The 90 statistics of an utterance (Sedaaghi, Kotropoulos and Ververidis 2007), in the paper's order."""
+"""Computes the 90 utterance features, in the order of `names`."""
 
 from functools import cache
 
@@ -23,7 +23,7 @@ _STATISTICS = ("min", "max", "mean", "median", "iqr", "p90", "variance", "percen
 
 
 def extract(speech: Speech, emphasis: float, settings: ContoursSettings) -> FloatArray:
-    """Return the 90 features, in Hz, dB, seconds and mean square amplitude. A statistic of nothing is NaN."""
+    """Return the 90 features, in Hz, dB, seconds and mean square amplitude. A statistic of no values is NaN."""
     voicing = speech.voicing
     tracks = np.hstack([_formants(speech, chunk, emphasis) for chunk in chunks(*voicing.kept.nonzero())])
     described = {f"formant{number}": row for number, row in enumerate(_described(tracks), 1)}
@@ -31,7 +31,7 @@ def extract(speech: Speech, emphasis: float, settings: ContoursSettings) -> Floa
     floored = np.maximum(energy, energy.max() - ENERGY_DEPTH_DB)
     described |= _by_part("pitch", pitch, *contour_parts(12 * np.log2(pitch), settings.smoothing, settings.pitch_slope))
     described |= _by_part("energy", energy, *contour_parts(floored, settings.smoothing, settings.energy_slope))
-    described["pitch_existence"] = described["pitch"]
+    described["pitch_existence"] = described["pitch"]  # the percentage of frames that have a pitch
     bands = dict(zip(BANDS, _band_energies(speech), strict=True))
     return np.array([
         *(described[sample][_STATISTICS.index(name)] for sample, statistics in LAYOUT for name in statistics),

@@ -9,7 +9,7 @@ from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.dsp.filters import two_products
 from vocalsift.dsp.framing import HOPS_PER_FRAME, hop_length
 from vocalsift.dsp.runs import widen
-from vocalsift.kernels.lanes import WIDTH, broadcast, gather, in_blocks, kernel, rows, stack, where
+from vocalsift.kernels.lanes import HAS_WIDE_REGISTERS, WIDTH, broadcast, gather, in_blocks, kernel, rows, stack, where
 
 EDGES = np.array([100, 200, 300, 400, 510, 630, 770, 920, 1080, 1270, 1480, 1720, 2000, 2320, 2700, 3150, 3700])
 CENTRES = np.array([150, 250, 350, 450, 570, 700, 840, 1000, 1170, 1370, 1600, 1850, 2150, 2500, 2900, 3400])
@@ -73,10 +73,14 @@ def _teager_profiles(
                 centre = reach + point * spacing + spacing // 2
                 value = slope = bend = 0.0
                 for k in range(lengths[band]):
-                    earlier, later = x[centre - k], x[centre + k]
-                    value += taps[band, k, 0] * (earlier + later)
-                    slope += taps[band, k, 1] * (earlier - later)
-                    bend += taps[band, k, 2] * (earlier + later)
+                    both = x[centre - k] + x[centre + k]
+                    value += taps[band, k, 0] * both
+                    bend += taps[band, k, 2] * both
+                    if HAS_WIDE_REGISTERS:
+                        slope += taps[band, k, 1] * (x[centre - k] - x[centre + k])
+                if not HAS_WIDE_REGISTERS:  # a third sum in that loop would spill to memory
+                    for k in range(lengths[band]):
+                        slope += taps[band, k, 1] * (x[centre - k] - x[centre + k])
                 profile[point] = slope * slope - (2.0 * value + bend) * bend
     return profiles
 

@@ -21,6 +21,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.codegen import get_host_cpu_features
 
 from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.kernels.cache import KernelCache
@@ -43,6 +44,7 @@ from vocalsift.kernels.lane_types import (
 
 __all__ = [
     "CACHE_LINE",
+    "HAS_WIDE_REGISTERS",
     "WIDTH",
     "aligned",
     "anywhere",
@@ -62,6 +64,9 @@ __all__ = [
     "total",
     "where",
 ]
+
+# The registers of AVX-512 hold 16 sets of float32 lanes, and those of other processors only 4.
+HAS_WIDE_REGISTERS = "+avx512f" in get_host_cpu_features()
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"fastmath": {*FLAGS, "reassoc"}, "error_model": "numpy", "no_cfunc_wrapper": True}

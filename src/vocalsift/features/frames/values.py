@@ -27,7 +27,7 @@ def frame_components(speech: Speech, emphasis: float) -> Iterator[tuple[IntArray
         around = widen(frames, 2, 2)
         around = around[(around >= 0) & (around < len(voicing.kept))]
         static = _static_components(speech, around, emphasis).T.copy()
-        components = _with_differences(static, around)[around.searchsorted(frames)]
+        components = _with_differences(static, around).take(around.searchsorted(frames), axis=0)
         components[:, SPANS["f0"].start :: N_STATIC] = pitch[kept.searchsorted(frames)]
         yield frames, components
 

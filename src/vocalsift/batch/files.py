@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain, islice, pairwise
+from math import ceil
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -16,6 +17,8 @@ from vocalsift.base.spill import Spill
 
 # With fewer files for each worker, threads do better than forks, which start only after the first file.
 FILES_FOR_EACH_FORK = 8
+# A message to a fork costs a good part of a short file's work, so it takes several, yet still gets this many shares.
+MOST_FILES_AT_ONCE, SHARES = 16, 32
 BYTES_IN_MEMORY = 1 << 24
 
 Value = TypeVar("Value")
@@ -131,7 +134,11 @@ class FileBatch:
                 return Failure(file.rows[0].number if file.rows else 0, file.name, str(refusal))
 
         may_fork = may_fork and ahead is None and len(self.files) >= FILES_FOR_EACH_FORK * self.workers.threads
-        rows = chain.from_iterable(map(self._noted, self.workers.map(attempt, self.files, "files", may_fork=may_fork)))
+        at_once = min(MOST_FILES_AT_ONCE, ceil(len(self.files) / self.workers.threads / SHARES)) if may_fork else 1
+        groups = [self.files[first : first + at_once] for first in range(0, len(self.files), at_once)]
+        done = Workers(self.workers.threads).map(lambda group: list(map(attempt, group)), groups, may_fork=may_fork)
+        results = self.workers.counting(chain.from_iterable(done), len(self.files), "files")
+        rows = chain.from_iterable(map(self._noted, results))
         are_mixed = any(one.number > following.number for one, following in pairwise(self.input_rows))
         return in_order(rows) if are_mixed else rows
 

@@ -26,8 +26,10 @@ DEFAULTS = ["--workflow-profile=none", "--scheduler=greedy", "--rerun-incomplete
 JOB_RATE = "--max-jobs-per-timespan=60000/10m"
 # What the jobs of most studies import, beyond what describes them.
 FIRST_NEEDED = (
+    "numpy.fft",
     "pyarrow.dataset",
     "pyarrow.parquet",
+    "scipy.fft",
     "vocalsift.speech.phrases",
     "vocalsift.features.frames.values",
     "vocalsift.selection.separability.search",

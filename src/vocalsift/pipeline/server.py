@@ -33,7 +33,7 @@ from vocalsift.pipeline.jobs import parser, run_job, step_of
 ADDRESS = "VOCALSIFT_SERVER"  # the environment variable that client.py reads
 CLIENT = shlex.join([sys.executable, "-S", "-P", str(PACKAGE / "pipeline" / "client.py")])
 # Of the modules that a job imports, the server loads these for the later jobs of that step.
-WORTH_LOADING = ("vocalsift.", "scipy.", "pandas.")
+WORTH_LOADING = ("vocalsift.", "numpy.", "scipy.", "pandas.")
 # The server waits for no job, as they report over their sockets, and it ends only with the run.
 IGNORED = (signal.SIGCHLD, signal.SIGINT, signal.SIGTERM)
 

@@ -1,3 +1,5 @@
+import atexit
+import gc
 import os
 from pathlib import Path
 
@@ -9,6 +11,8 @@ from hypothesis.internal.constants_ast import Constants
 from vocalsift.base.threads import use_one_blas_thread
 
 use_one_blas_thread()
+# A command that runs in this process freezes its objects, and soxr would report those of earlier tests as leaks.
+atexit.register(gc.unfreeze)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
 # Hypothesis also draws constants that it finds in whichever of our modules are imported, so its examples would change

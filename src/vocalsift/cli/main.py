@@ -1,6 +1,5 @@
 """The command line. Each command imports its work only when it runs, which keeps the others quick."""
 
-import atexit
 import gc
 import sys
 import warnings
@@ -66,7 +65,6 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         use_one_blas_thread()
         keep_freed_memory()
-        atexit.register(gc.freeze)  # searching the libraries' objects for garbage at exit takes a tenth of a second
         if sys.stdout:
             sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
         warnings.formatwarning = lambda message, *_, **__: f"{message}\n"  # without our file's name and line

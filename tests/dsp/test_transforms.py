@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
-import scipy.fft
 import scipy.signal
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose
 
-from vocalsift.dsp import filters, fourier, levels, spectrum
+from vocalsift.dsp import filters, levels, spectrum
 
 
 def noise(*shape):
@@ -17,16 +16,14 @@ def test_power_spectra_are_numpys(length, size, n_frames):
     samples, window = noise(5000), noise(length)
     starts = np.random.default_rng(0).integers(len(samples) - length + 1, size=n_frames)
     expected = np.abs(np.fft.rfft(sliding_window_view(samples, length)[starts] * window.astype(float), size)) ** 2
-    power = fourier.power_spectra(samples, starts, window)
+    power = spectrum.power_spectra(samples, starts, window)
     assert_allclose(power, expected.T, atol=1e-6 * expected.max())
 
 
-@pytest.mark.parametrize("n_bins", [4, 129, 225, 321])
-def test_the_cosine_transform_and_the_autocorrelation_are_scipys(n_bins):
+@pytest.mark.parametrize("n_bins", [129, 225, 321])
+def test_the_autocorrelation_is_the_inverse_transform(n_bins):
     values = noise(n_bins, 40)
-    assert_allclose(fourier.cosine_transform(values), scipy.fft.dct(values, 1, axis=0), atol=1e-4)
-    if n_bins % 2:
-        assert_allclose(spectrum.autocorrelation(values), np.fft.irfft(values.astype(float), axis=0)[:17], atol=1e-12)
+    assert_allclose(spectrum.autocorrelation(values), np.fft.irfft(values.astype(float), axis=0)[:17], atol=1e-12)
 
 
 @pytest.mark.parametrize("stride", [1, 2, 4])

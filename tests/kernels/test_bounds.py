@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from vocalsift.base.options import AdaptiveGaSettings, GaSettings
-from vocalsift.dsp import filters, fourier, linear_prediction, teager
+from vocalsift.dsp import filters, linear_prediction, spectrum, teager
 from vocalsift.kernels.lanes import WIDTH, gather, kernel, rows, stack
 from vocalsift.models.hmm.left_right import LeftRightHMM
 from vocalsift.selection.bayes.criterion import BayesCriterion
@@ -69,8 +69,7 @@ def main_kernels():
         starts = reach + 80 * np.arange(size)
         samples = rng.normal(size=starts[-1] + 80 * teager.HOPS_PER_FRAME + reach).astype(np.float32)
         assert teager.envelope_areas(samples, 8000, starts).shape == (16, size)
-        power = fourier.power_spectra(samples, starts, np.ones(240, np.float32))
-        assert fourier.cosine_transform(power[:113]).shape == (113, size)
+        assert spectrum.power_spectra(samples, starts, np.ones(240, np.float32)).shape == (129, size)
         assert len(filters.decimated(samples[: 2 * size + 4], samples[:5], 2)) == size
         polynomial = linear_prediction.levinson(0.5 ** np.arange(17)[:, None] * np.ones(size)).polynomial
         assert np.isfinite(linear_prediction.line_spectral_frequencies(polynomial)).all()

@@ -1,36 +1,15 @@
-"""Sums of products: filters with a finite impulse response, and correlations."""
-
-from typing import Any
+"""Filters with a finite impulse response."""
 
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray
-from vocalsift.kernels.lanes import WIDTH, inlined, kernel, rows
+from vocalsift.kernels.lanes import WIDTH, kernel, rows
 
 
 def low_pass(cutoff: float, window: FloatArray) -> FloatArray:
     """Return the taps of a windowed sinc. `cutoff` is in cycles per sample."""
     taps = np.sinc(2 * cutoff * (np.arange(len(window)) - len(window) // 2)) * window
     return (taps / taps.sum()).astype(np.float32)
-
-
-@inlined
-def filtered(sliding: Any, taps: FloatArray) -> Any:
-    """Return Σ taps[k]·sliding[k], for rows of lanes that each start one sample later."""
-    result = 0.0
-    for k, tap in enumerate(taps):
-        result += tap * sliding[k]
-    return result
-
-
-@inlined
-def two_products(x: Any, first: int, second: int, count: int) -> tuple[Any, Any]:
-    """Return Σ x[first + n]·x[second + n] over `count` rows of lanes, and the same for `second` + 1."""
-    nearer = farther = 0.0
-    for n in range(count):
-        nearer += x[first + n] * x[second + n]
-        farther += x[first + n] * x[second + n + 1]
-    return nearer, farther
 
 
 @kernel
@@ -45,6 +24,8 @@ def decimated(samples: FloatArray, taps: FloatArray, stride: int) -> FloatArray:
     for start in range(0, count, WIDTH):
         result = 0.0
         for phase in range(stride):
-            result += filtered(rows(phases, phase * length + start, 1), taps[phase::stride])
+            sliding = rows(phases, phase * length + start, 1)
+            for k, tap in enumerate(taps[phase::stride]):
+                result += tap * sliding[k]
         rows(out, start, 0)[0] = result
     return out[:count]

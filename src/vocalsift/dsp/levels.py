@@ -31,7 +31,12 @@ def block_moments(samples: FloatArray, size: int) -> FloatArray:
     """Return the mean and the mean square of each whole block of `size` samples, shaped (2, blocks)."""
     out = np.empty((2, len(samples) // size), np.float32)
     for n in range(out.shape[1]):
-        out[0, n], out[1, n], _ = moments(samples[n * size : (n + 1) * size])
+        block = samples[n * size : (n + 1) * size]
+        total = squares = np.float32(0)
+        for k in range(len(block)):
+            total += block[k]
+            squares += block[k] * block[k]
+        out[0, n], out[1, n] = total / size, squares / size
     return out
 
 

@@ -135,13 +135,13 @@ def _formant_grid(rate: int) -> tuple[FloatArray, float]:
     return np.cos(np.outer(angles, np.arange(TAPS))) * np.r_[1, [2] * ORDER], spacing
 
 
-def formants(power: FloatArray, rate: int, frames: IntArray, columns: IntArray | slice = slice(None)) -> FloatArray:
+def formants(power: FloatArray, rate: int, frames: IntArray) -> FloatArray:
     """Return, in Hz, the four lowest peaks of the LPC spectrum that fits the reliable part of `power`.
 
-    `columns` are those of `power` that hold `frames`. A peak that a frame lacks is interpolated from its neighbours.
+    A peak that a frame lacks is interpolated from its neighbours among `frames`.
     One that they all lack is that of a uniform tube, or lies 500 Hz above the formant below.
     """
-    filters = levinson(autocorrelation(reliable_part(power, rate))[:, columns]).polynomial
+    filters = levinson(autocorrelation(reliable_part(power, rate))).polynomial
     found = _spectral_peaks(filters, *_formant_grid(min(rate, 2 * RELIABLE_BANDWIDTH)))
     for number in np.flatnonzero(found.min(axis=1) == 0):
         present = found[number] > 0

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
-from vocalsift.dsp.filters import decimated, low_pass, two_products
+from vocalsift.dsp.filters import decimated, low_pass
 from vocalsift.dsp.framing import count_frames, excerpt, frame_length
-from vocalsift.kernels.lanes import WIDTH, anywhere, gather, in_blocks, inlined, kernel, rows, stack, where
+from vocalsift.kernels.lanes import WIDTH, anywhere, broadcast, gather, in_blocks, inlined, kernel, rows, stack, where
 from vocalsift.settings.speech import VoicingSettings
 
 # The harmonics that carry the period lie below the cutoff, so the search runs at a low rate.
@@ -131,18 +131,20 @@ def _correlation_peaks(x: Any, length: int, energy: Any, heights: Any, places: A
         energy[n + 1] = energy[n] + x[n] * x[n]
     floor = energy[length] * 1e-4 + 1e-18
 
-    here = after = lowest = odd = even = 1.0
+    here = after = lowest = broadcast(1.0)
     for lag in range(1, length - WINDOW + 1):
         # Two windows, one lag apart and together centred on the frame.
         a = (length - WINDOW - lag) // 2
         b = a + lag
-        if lag % 2:  # the next lag has the same first window
-            odd, even = two_products(x, a, b, WINDOW)
+        even = odd = 0.0
+        for n in range(0, WINDOW, 2):
+            even += x[a + n] * x[b + n]
+            odd += x[a + n + 1] * x[b + n + 1]
         left = np.maximum(energy[a + WINDOW] - energy[a], floor)
         right = np.maximum(energy[b + WINDOW] - energy[b], floor)
         scale = math.sqrt(left * right)
         steadiness[lag] = scale / np.maximum(left, right)
-        before, here, after = here, after, (odd if lag % 2 else even) / scale
+        before, here, after = here, after, (even + odd) / scale
         lowest = np.minimum(lowest, here)
 
         # A periodic signal's correlation dips between its peaks; that of rumble does not.

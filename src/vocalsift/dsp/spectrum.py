@@ -3,18 +3,23 @@
 from functools import cache
 
 import numpy as np
+import scipy.fft
+from python_speech_features import get_filterbanks
 
 from vocalsift.base.arrays import FloatArray, IntArray
-from vocalsift.dsp.fourier import next_power_of_two, power_spectra
 from vocalsift.dsp.framing import Signal, excerpt, frame_length
-from vocalsift.kernels.lanes import WIDTH, broadcast, column_kernel, rows, stack
+from vocalsift.kernels.lanes import kernel
 
 ORDER = 16
 MEL_BANDS = 26
-# The mel scale is the logarithm of the frequency plus this many Hz.
-MEL_KNEE = 700
 # Resamplers roll off above this many Hz, so the level there tells more about them than about the voice.
 RELIABLE_BANDWIDTH = 7000
+# Keeps digital silence finite, far below the quantisation noise of 24-bit audio.
+FLOOR = 1e-16
+
+
+def next_power_of_two(least: int) -> int:
+    return 1 << (least - 1).bit_length()
 
 
 def fft_length(rate: int) -> int:
@@ -44,6 +49,35 @@ def hamming(rate: int) -> FloatArray:
     return np.hamming(frame_length(rate)).astype(np.float32)
 
 
+def power_spectra(samples: FloatArray, starts: IntArray, window: FloatArray) -> FloatArray:
+    """Return |FFT|² of the `window` at each of `starts`, padded with zeros to a power of two."""
+    return powers_of(_cut_frames(samples, starts, window, next_power_of_two(len(window))))
+
+
+def powers_of(signals: FloatArray) -> FloatArray:
+    """Return a column of |FFT|² for each float32 row."""
+    return _squared_magnitudes(scipy.fft.rfft(signals).view(np.float32).ravel()).reshape(len(signals), -1).T
+
+
+@kernel
+def _cut_frames(samples: FloatArray, starts: IntArray, window: FloatArray, size: int) -> FloatArray:
+    frames = np.zeros((len(starts), size), np.float32)
+    for t, start in enumerate(starts):
+        frame, out = samples[start:], frames[t]
+        for n in range(len(window)):
+            out[n] = frame[n] * window[n]
+    return frames
+
+
+@kernel
+def _squared_magnitudes(pairs: FloatArray) -> FloatArray:
+    out = np.empty(len(pairs) // 2, np.float32)
+    for n in range(len(out)):
+        real, imaginary = pairs[np.uint64(2 * n)], pairs[np.uint64(2 * n + 1)]
+        out[n] = real * real + imaginary * imaginary + np.float32(FLOOR)
+    return out
+
+
 def frame_spectra(samples: FloatArray, starts: IntArray, rate: int) -> FloatArray:
     """Return the power spectrum of the frame at each of `starts`, under a Hamming window."""
     return power_spectra(samples, starts, hamming(rate))
@@ -52,34 +86,12 @@ def frame_spectra(samples: FloatArray, starts: IntArray, rate: int) -> FloatArra
 @cache
 def _inverse_transform(n_bins: int, dtype: type) -> FloatArray:
     """Return the matrix that gives points 0 to `ORDER` of the inverse FFT of a real, even spectrum."""
-    return np.ascontiguousarray(np.fft.irfft(np.eye(n_bins))[:, : ORDER + 1].T, dtype=dtype)
+    return np.ascontiguousarray(scipy.fft.irfft(np.eye(n_bins))[:, : ORDER + 1].T, dtype=dtype)
 
 
 def autocorrelation(power: FloatArray) -> FloatArray:
     """Return Σ x[n]·x[n+k] of the windowed frames for k = 0 to 16, in float64."""
-    return _symmetric_sums(power, _inverse_transform(len(power), np.float64))
-
-
-@column_kernel
-def _symmetric_sums(power: FloatArray, cosines: FloatArray) -> FloatArray:
-    """Return `cosines @ power`, for an odd number of bins.
-
-    The cosines are even and odd by turns about the middle bin, which halves the work.
-    """
-    lags = np.empty((len(cosines), power.shape[1]))
-    middle = len(power) // 2
-    folded = stack(middle)
-    for start in range(0, power.shape[1], WIDTH):
-        bins = rows(power, start)
-        for parity in range(2):
-            for n in range(middle):
-                folded[n] = bins[n] + broadcast((-1) ** parity) * bins[2 * middle - n]
-            for k in range(parity, len(cosines), 2):
-                lag = broadcast(cosines[k, middle]) * bins[middle]
-                for n in range(middle):
-                    lag += cosines[k, n] * folded[n]
-                rows(lags, start)[k] = lag
-    return lags
+    return _inverse_transform(len(power), np.float64) @ power.astype(np.float64)
 
 
 def real_cepstrum(power: FloatArray) -> FloatArray:
@@ -89,10 +101,7 @@ def real_cepstrum(power: FloatArray) -> FloatArray:
 
 @cache
 def _mel_filters(rate: int) -> FloatArray:
-    """Return triangles whose corners lie evenly on the mel scale, each rounded down to a bin."""
-    hz = np.geomspace(MEL_KNEE, MEL_KNEE + rate / 2, MEL_BANDS + 2) - MEL_KNEE
-    corners, bins = (fft_length(rate) + 1) * hz // rate, np.arange(fft_length(rate) // 2 + 1)
-    return np.array([np.interp(bins, corners[n : n + 3], [0, 1, 0]) for n in range(MEL_BANDS)], np.float32)
+    return get_filterbanks(MEL_BANDS, fft_length(rate), rate).astype(np.float32)
 
 
 def log_mel(power: FloatArray, rate: int) -> FloatArray:
@@ -100,8 +109,7 @@ def log_mel(power: FloatArray, rate: int) -> FloatArray:
     return np.log(_mel_filters(rate)[:, : len(power)] @ power)
 
 
-_ANGLES = np.outer(np.arange(1, ORDER + 1), np.arange(0.5, MEL_BANDS)) * np.pi / MEL_BANDS
-_COSINES = (np.cos(_ANGLES) * np.sqrt(2 / MEL_BANDS)).astype(np.float32)
+_COSINES = scipy.fft.dct(np.eye(MEL_BANDS, dtype=np.float32), norm="ortho", axis=0)[1 : ORDER + 1]
 
 
 def mel_cepstrum(log_bands: FloatArray) -> FloatArray:

@@ -6,7 +6,6 @@ from functools import cache
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray, IntArray
-from vocalsift.dsp.filters import two_products
 from vocalsift.dsp.framing import HOPS_PER_FRAME, hop_length
 from vocalsift.dsp.runs import widen
 from vocalsift.kernels.lanes import HAS_WIDE_REGISTERS, WIDTH, broadcast, gather, in_blocks, kernel, rows, stack, where
@@ -103,7 +102,11 @@ def _areas(profiles: FloatArray) -> FloatArray:
                 x[i] = x[i] * (1.0 / scale) + 1e-15
             x[length] = 0.0
             for lag in range(0, length, 2):
-                r[lag], r[lag + 1] = two_products(x, 0, lag, length - lag)
+                even = odd = 0.0
+                for i in range(length - lag):
+                    even += x[i] * x[i + lag]
+                    odd += x[i] * x[i + lag + 1]
+                r[lag], r[lag + 1] = even, odd
 
             # Straight lines through lag 0, the local maxima and the last lag.
             area = 0.0

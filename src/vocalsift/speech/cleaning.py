@@ -3,7 +3,7 @@
 import numpy as np
 
 from vocalsift.base.arrays import BoolArray, FloatArray
-from vocalsift.dsp.filters import decimated, low_pass
+from vocalsift.dsp.filters import low_pass
 from vocalsift.dsp.framing import hop_length
 from vocalsift.dsp.levels import block_moments, frame_power
 from vocalsift.kernels.lanes import kernel
@@ -44,7 +44,7 @@ def _without_infrasound(samples: FloatArray, size: int) -> FloatArray:
     means = block_moments(samples, size)[0]
     places = np.arange(-INFRASOUND_REACH, len(means) + INFRASOUND_REACH)
     mirrored = np.concatenate([means, means[::-1]]).take(places, mode="wrap")
-    slow = decimated(mirrored, _LOW_PASS, 1)
+    slow = np.correlate(mirrored, _LOW_PASS)
     offset = means.sum() / len(means)
     spread = samples.max() - samples.min()
     if np.linalg.norm(slow - offset) > NEGLIGIBLE_INFRASOUND * spread * np.sqrt(len(slow)):

@@ -4,10 +4,10 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+import scipy.fft
 
 from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.dsp import linear_prediction, spectrum, teager
-from vocalsift.dsp.fourier import cosine_transform
 from vocalsift.dsp.framing import chunks
 from vocalsift.dsp.runs import difference
 from vocalsift.kernels.lanes import inlined, kernel
@@ -47,7 +47,7 @@ def _of_chunk(speech: Speech, frames: IntArray, emphasis: float) -> FrameContour
     formants: FloatArray = np.empty((linear_prediction.FORMANTS, 0))
     teo: FloatArray = np.empty((len(teager.CENTRES), 0))
     if len(kept):
-        formants = np.log(linear_prediction.formants(power, rate, frames[kept], kept))
+        formants = np.log(linear_prediction.formants(power.T[kept].T, rate, frames[kept]))
         teo = teager.envelope_areas(samples, rate, starts[kept])
     return FrameContours(spectrum.log_mel(power, rate), shape, harmonics, formants, teo)
 
@@ -67,14 +67,14 @@ def _shape(power: FloatArray, logarithms: FloatArray, rate: int) -> FloatArray:
     centroid = sums[1] / total
     level = np.log(total)
     shortest = round(2 * (n_bins - 1) * rate / spectrum.fft_length(rate) / HIGHEST_CEPSTRAL_F0)
-    cepstral_peak = cosine_transform(logarithms)[shortest:-1].max(axis=0) / spectrum.fft_length(rate)
+    cepstral_peak = scipy.fft.dct(logarithms.T, 1)[:, shortest:-1].max(axis=1) / spectrum.fft_length(rate)
     # The distance between the spectra before and after each frame, both scaled to length 1.
     steps = difference(np.sqrt(power * (1 / total)))
     flux = np.sqrt(np.einsum("ij,ij->j", steps, steps))
     balances = np.log(sums[3::2] / sums[4::2])
     bandwidth = np.sqrt(np.abs(sums[2] / total - centroid**2))
     entropy = level - np.einsum("ij,ij->j", power, logarithms) / total
-    flatness = logarithms.sum(axis=0) / n_bins - level
+    flatness = np.einsum("ij->j", logarithms) / n_bins - level
     log_peak = np.log(np.maximum(cepstral_peak, 0) + 1e-3)
     return np.array([flux, log_peak, *balances, level, np.log(centroid + 1), np.log(bandwidth + 1), entropy, flatness])
 

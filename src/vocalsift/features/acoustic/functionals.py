@@ -9,11 +9,11 @@ from functools import cache, lru_cache
 import numpy as np
 
 from vocalsift.base.arrays import BoolArray, FloatArray
-from vocalsift.dsp.fourier import next_power_of_two, power_spectra
 from vocalsift.dsp.framing import FRAME_RATE
 from vocalsift.dsp.levels import moments
 from vocalsift.dsp.quantiles import quantiles
 from vocalsift.dsp.runs import difference, runs
+from vocalsift.dsp.spectrum import next_power_of_two, powers_of
 from vocalsift.features.acoustic.names import MODULATION_EDGES, PERCENTILES
 from vocalsift.kernels.lanes import kernel, subroutine
 
@@ -29,8 +29,7 @@ def describe(contours: FloatArray, changes: FloatArray) -> FloatArray:
     centred = np.zeros((count, size), np.float32)
     table = _levels_and_moments(contours, changes, centred)
     trends = _trend_basis(length) @ centred[:, :length].T
-    spectra = power_spectra(centred.ravel(), np.arange(count) * size, np.ones(size, np.float32))
-    densities = _modulation_bands(size) @ spectra / length + 1e-9
+    densities = _modulation_bands(size) @ powers_of(centred) / length + 1e-9
     return np.concatenate([table, trends, np.log(densities / densities.sum(axis=0))], dtype=np.float32)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from vocalsift.base.arrays import FloatArray, IntArray
 from vocalsift.dsp import linear_prediction, spectrum
 from vocalsift.dsp.framing import FRAME_RATE, chunks, excerpt
-from vocalsift.dsp.levels import block_moments, moments
+from vocalsift.dsp.levels import moments
 from vocalsift.dsp.quantiles import quantile
 from vocalsift.features.utterance.contours import FALLING, PLATEAU, RISING, contour_parts
 from vocalsift.features.utterance.names import BANDS, LAYOUT, RATIOS
@@ -90,6 +90,5 @@ def _band_energies(speech: Speech) -> FloatArray:
     sums = []
     for frames in chunks(np.arange(n_frames)):
         samples, starts = excerpt(speech.signal, rate, frames, 0)
-        samples -= block_moments(samples, len(samples))[0]
-        sums.append(np.einsum("ij->i", spectrum.frame_spectra(samples, starts, rate)))
+        sums.append(spectrum.frame_spectra(samples - samples.mean(), starts, rate).sum(axis=1))
     return _band_weights(rate) @ np.sum(sums, axis=0, dtype=float) / n_frames

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
-from vocalsift.dsp.filters import filtered
 from vocalsift.dsp.framing import chunks, excerpt, frame_length, hop_length
 from vocalsift.dsp.levels import moments
 from vocalsift.dsp.runs import runs
@@ -191,6 +190,9 @@ def _correlate_at_period(samples: FloatArray, centres: IntArray, tracked: FloatA
                 taps[k] = sine / (math.pi * distance) * (1 - (distance / SINC_REACH) ** 2) ** 2 if distance else 1
                 sine = -sine
             for row in range(n_rows):
-                later[row] = filtered(rows(samples, start + first + row * WIDTH, 1), taps)
+                sliding, summed = rows(samples, start + first + row * WIDTH, 1), 0.0
+                for k, tap in enumerate(taps):
+                    summed += tap * sliding[k]
+                later[row] = summed
             shares[t] = _correlation(rows(samples, start, WIDTH), later, width)
     return shares

@@ -4,14 +4,14 @@ Unlike the peaks of the predictor's spectrum, two poles stay two where the forma
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 from vocalsift.base.arrays import FloatArray
-from vocalsift.dsp.fourier import multiply
 from vocalsift.dsp.linear_prediction import levinson
 from vocalsift.dsp.spectrum import autocorrelation
-from vocalsift.kernels.lanes import WIDTH, anywhere, broadcast, column_kernel, rows
+from vocalsift.kernels.lanes import WIDTH, anywhere, broadcast, column_kernel, inlined, rows
 
 FORMANT_CEILING = 5500
 FORMANT_SPACING = 1100
@@ -64,15 +64,21 @@ def _roots(filters: FloatArray) -> FloatArray:
                 value_x, value_y = a[0], broadcast(0.0)
                 distance_x, distance_y = broadcast(1.0), value_y
                 for j in range(order):
-                    value_x, value_y = multiply(value_x, value_y, x[k], y[k])
+                    value_x, value_y = _product(value_x, value_y, x[k], y[k])
                     value_x += a[j + 1]
                     if j != k:
-                        distance_x, distance_y = multiply(distance_x, distance_y, x[k] - x[j], y[k] - y[j])
+                        distance_x, distance_y = _product(distance_x, distance_y, x[k] - x[j], y[k] - y[j])
                 scale = 1 / (distance_x * distance_x + distance_y * distance_y + 1e-100)
-                step_x, step_y = multiply(value_x, value_y, scale * distance_x, -scale * distance_y)
+                step_x, step_y = _product(value_x, value_y, scale * distance_x, -scale * distance_y)
                 x[k] -= step_x
                 y[k] -= step_y
                 largest = np.maximum(largest, abs(step_x) + abs(step_y))
             if not anywhere(largest > 1e-4):  # convergence is quadratic
                 break
     return roots
+
+
+@inlined
+def _product(a: Any, b: Any, c: Any, d: Any) -> tuple[Any, Any]:
+    """Return the real and the imaginary part of (a + ib)(c + id)."""
+    return a * c - b * d, a * d + b * c

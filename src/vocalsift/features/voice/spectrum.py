@@ -3,10 +3,11 @@
 from functools import cache
 
 import numpy as np
+import scipy.fft
 
 from vocalsift.base.arrays import BoolArray, FloatArray, IntArray
-from vocalsift.dsp.fourier import FLOOR, cosine_transform, power_spectra
 from vocalsift.dsp.framing import chunks, excerpt, frame_length
+from vocalsift.dsp.spectrum import FLOOR, power_spectra
 from vocalsift.features.voice.formants import FORMANT_CEILING, lowest_formants
 from vocalsift.kernels.lanes import WIDTH, column_kernel, log, rows, where
 from vocalsift.speech.speech import Speech
@@ -87,7 +88,7 @@ def _cepstral_prominence(power: FloatArray, frames: IntArray) -> FloatArray:
     """Return in dB how far the peak of each smoothed power cepstrum rises above its straight trend."""
     per_ms = 2 * BIN_HZ * (len(power) - 1) / 1000
     first = round(TREND_FROM_MS * per_ms)
-    cepstra = cosine_transform(np.log(power))[first:] ** 2
+    cepstra = scipy.fft.dct(np.log(power), 1, axis=0)[first:] ** 2
     # Each is smoothed with its voiced neighbours, at half weight. Prominence does not depend on the scale.
     joined = (np.diff(frames) == 1) * np.float32(0.5)
     smooth = cepstra.copy()

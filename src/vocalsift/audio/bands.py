@@ -1,9 +1,8 @@
 """How much of the band a recording really has. Resamplers and codecs leave a cliff in the spectrum."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from vocalsift.audio.copies.fingerprints import BIN_HZ
@@ -47,12 +46,12 @@ def band_levels(power: FloatArray) -> bytes:
 class Spectra:
     """The spectra of some recordings, as far as an analysis at `rate` sees them.
 
-    `sounds` has a row for each recording, with its `band_levels` and its `peak`.
+    `sounds` is a table with a row for each recording, with its `band_levels` and its `peak`.
     """
 
-    def __init__(self, sounds: pd.DataFrame, rate: int) -> None:
+    def __init__(self, sounds: Any, rate: int) -> None:
         self.n_cells = rate // 2 // CELL_HZ
-        self.peaks = sounds["peak"].to_numpy()
+        self.peaks = np.asarray(sounds["peak"])
         levels = np.frombuffer(b"".join(sounds["band_levels"]), np.uint8).reshape(-1, N_CELLS)
         decibels = -levels[:, : self.n_cells].astype(np.float32)
         self.loudest_above = np.maximum.accumulate(decibels[:, ::-1], axis=1)[:, ::-1]

@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -31,8 +32,8 @@ if TYPE_CHECKING:
 
 # A thread takes utterances until it has this many, or this much audio.
 BATCH_SIZE, BATCH_SECONDS = 16, 60
-# Jobs use the cores better than threads do, so a smaller corpus is cut into a few equal shards of at least this length.
-ENOUGH_SHARDS, SHORTEST_MINUTES = 4, 20
+# Jobs use the cores better than threads do, so even a small corpus is cut. Its shards double at each of these lengths.
+DOUBLING_MINUTES = (15, 60)
 DEGRADED_SECONDS = 120  # at once, at most
 
 Output = TypeVar("Output")
@@ -52,7 +53,7 @@ class Shard:
         """Share a corpus out in the order of its files, so that one job decodes a long recording."""
         table = corpus.table.sort_values(["file", "start"], kind="stable", na_position="first")
         starts = table["seconds"].cumsum() - table["seconds"]
-        minutes = min(minutes, corpus.minutes / np.clip(corpus.minutes // SHORTEST_MINUTES, 1, ENOUGH_SHARDS))
+        minutes = min(minutes, corpus.minutes / 2 ** bisect(DOUBLING_MINUTES, corpus.minutes))
         return [cls(corpus, part) for _, part in table.groupby(starts // (60 * minutes))]
 
     @cached_property

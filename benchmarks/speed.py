@@ -7,11 +7,8 @@ import soundfile
 
 from benchmarks import inputs, peers
 from benchmarks.timing import command, scratch, shown, timed
-from vocalsift import FloatingSelector, LeftRightHMM, frame_features, utterance_features
-from vocalsift.audio.signals import array_audio
+from vocalsift import FloatingSelector, LeftRightHMM, acoustic_features, frame_features, utterance_features
 from vocalsift.base.options import GaSettings
-from vocalsift.features.named import speech_of
-from vocalsift.features.sets import Acoustic
 from vocalsift.models.scaling import Scaling
 from vocalsift.selection.separability.scatter import Scatter, ScatterSums
 from vocalsift.selection.separability.search import search
@@ -20,16 +17,11 @@ from vocalsift.systems.bayes import LOGARITHMIC
 
 COLUMNS = ["Work", "Peer", "Ours", "Peer's", "Ratio"]
 DEFAULTS = Settings()
-ACOUSTIC = Acoustic()
 
 
 def row(work, peer, ours, theirs):
     ratio = theirs / ours
     return [work, peer, shown(ours), shown(theirs), f"{ratio:,.{int(ratio < 100)}f}×"]
-
-
-def acoustic_features(samples, rate):
-    return ACOUSTIC.extract(speech_of(ACOUSTIC, array_audio(samples, rate)))
 
 
 def over(function, signals, rate):

@@ -26,7 +26,7 @@ def unnest(prefix: str, arrays: Arrays) -> Arrays:
     return {name.removeprefix(start): array for name, array in arrays.items() if name.startswith(start)}
 
 
-def pieces(array: NDArray[Any], size: int) -> list[NDArray[Any]]:
+def slices_of(array: NDArray[Any], size: int) -> list[NDArray[Any]]:
     """Return views of `size` consecutive rows each. The last may be shorter, and an empty array gives none."""
     return [array[start : start + size] for start in range(0, len(array), size)]
 

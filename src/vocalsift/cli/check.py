@@ -57,7 +57,7 @@ def check(named: Named) -> None:
     settings = named.settings()
     if reading.is_synthetic(settings):
         raise Refusal("Name a corpus: a folder of recordings, or a table.")
-    study = _described(reading.listed_in_place(settings), settings)
+    study = _checked_study(reading.listed_in_place(settings), settings)
     _describe_lab(study)
     if compares_systems(study):
         study.require_protocol()
@@ -70,7 +70,7 @@ def _warnings(study: Study) -> list[str]:
     return study.warnings if compares_systems(study) else study.corpus.warnings
 
 
-def _described(found: Listing, settings: Settings) -> Study:
+def _checked_study(found: Listing, settings: Settings) -> Study:
     study = Study(check_corpus(found, settings.corpus, Workers(available_cores(), "Checking")), settings)
     design_warnings = _warnings(study)[len(study.corpus.warnings) :]
     print(describe(study.corpus), *(f"Warning: {warning}" for warning in design_warnings), sep="\n", end="\n\n")
@@ -100,7 +100,7 @@ def initialise(named: Named, force: bool) -> None:
     if named.path and proposal.complete:
         found = reading.listed_in_place(settings)
         reading.refuse_to_work_inside(settings, found)
-        study = _described(found, settings)
+        study = _checked_study(found, settings)
         if is_lab_study(study):
             settings = _proposed_lab(study)
         else:

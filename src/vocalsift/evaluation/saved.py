@@ -61,7 +61,7 @@ def score_model(model: Model, corpus: Corpus, cache: Cache, *, new_speakers: boo
 
 def _in_the_models_terms(model: Model, corpus: Corpus) -> tuple[Corpus, list[str]]:
     """Return the corpus at the model's rate, with its labels spelt as the model's, and without those that it lacks."""
-    described, table, notes = model.description, corpus.table, []
+    description, table, notes = model.description, corpus.table, []
     if bool(corpus.labels) != bool(model.labels):
         kinds = ("labels", "numbers") if model.labels else ("numbers", "labels")
         raise Refusal(f"The model predicts {kinds[0]}, and the column {corpus.target} holds {kinds[1]}.")
@@ -84,9 +84,9 @@ def _in_the_models_terms(model: Model, corpus: Corpus) -> tuple[Corpus, list[str
         corpus,
         table=table.reset_index(drop=True),
         labels=model.labels,
-        neutral=described.neutral or corpus.neutral,
+        neutral=description.neutral or corpus.neutral,
         rate=model.rate,
-        band=described.band,
+        band=description.band,
     ), notes
 
 

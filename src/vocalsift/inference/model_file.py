@@ -88,7 +88,7 @@ def _read(file: io.BufferedReader, name: str) -> Stored:
         text, arrays = str(members["description"]), unnest("fitted", dict(members))
         if str(members["checksum"]) != _checksum(text, arrays):
             raise ValueError("the checksum differs")
-    described = json.loads(text)
+    description = json.loads(text)
     for earlier in range(version, FORMAT_VERSION):
-        arrays = MIGRATIONS[earlier](described, arrays)
-    return Stored(Description.model_validate(described), arrays)
+        arrays = MIGRATIONS[earlier](description, arrays)
+    return Stored(Description.model_validate(description), arrays)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vocalsift.base.arrays import BoolArray, FloatArray, IntArray, pieces, renumbered
+from vocalsift.base.arrays import BoolArray, FloatArray, IntArray, renumbered, slices_of
 from vocalsift.dsp.standardising import standardised
 from vocalsift.models.calibration import stretch, temperature_of
 from vocalsift.models.examples import Examples, Vectors
@@ -56,7 +56,7 @@ def held_out_scores(rows: Vectors, examples: Examples, penalty: float) -> FloatA
 def _held_out_scores(models: Iterator[LinearModel], rows: Vectors, examples: Examples) -> FloatArray:
     scores = np.zeros((rows.shape[0], max(examples.n_labels, 1)))
     for held_out, model in zip(_folds(examples), models, strict=False):
-        for numbers in pieces(np.flatnonzero(held_out & _is_scored(examples)), ROWS_AT_ONCE):
+        for numbers in slices_of(np.flatnonzero(held_out & _is_scored(examples)), ROWS_AT_ONCE):
             scores[numbers] = model.scores(rows[numbers])
     return scores
 
@@ -78,7 +78,7 @@ class _Regression:
 
     def __init__(self, rows: Vectors, examples: Examples, penalty: float) -> None:
         self._rows, self._folds = rows, _folds(examples)
-        originals = pieces(np.flatnonzero(~examples.is_copy), ROWS_AT_ONCE)
+        originals = slices_of(np.flatnonzero(~examples.is_copy), ROWS_AT_ONCE)
         self._scaling = Scaling.fit_parts(rows[numbers] for numbers in originals)
         n_varying = max(int(np.count_nonzero(self._scaling.inverse_deviation)), 1)
         self._penalty = penalty * n_varying
@@ -97,7 +97,7 @@ class _Regression:
         n_features = len(self._scaling.mean)
         design = np.empty((len(numbers), n_features + len(self._offsets)), np.float32)
         design[:, n_features:] = self._offsets[self._corpora[numbers]]
-        for piece, own in zip(pieces(design, ROWS_AT_ONCE), pieces(numbers, ROWS_AT_ONCE), strict=True):
+        for piece, own in zip(slices_of(design, ROWS_AT_ONCE), slices_of(numbers, ROWS_AT_ONCE), strict=True):
             piece[:, :n_features] = standardised(self._rows[own], *self._scaling)
             piece *= self._root_weights[own].astype(np.float32)
         return design

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vocalsift.base.arrays import BoolArray, FloatArray, IntArray, pieces
+from vocalsift.base.arrays import BoolArray, FloatArray, IntArray, slices_of
 from vocalsift.models.examples import evenly
 
 ROWS_AT_ONCE = 2048
@@ -141,7 +141,7 @@ def _add_rows(design_of: Design, goals: FloatArray, chosen: BoolArray, product: 
     starts = range(0, len(product), COLUMNS_AT_ONCE)
     strips = {start: np.zeros(product[start:, start:][:COLUMNS_AT_ONCE].shape, np.float32) for start in starts}
     with_goals = np.zeros((len(product), goals.shape[1]), np.float32)
-    for numbers in pieces(np.flatnonzero(chosen), ROWS_AT_ONCE):
+    for numbers in slices_of(np.flatnonzero(chosen), ROWS_AT_ONCE):
         design = design_of(numbers)
         with_goals += design.T @ goals[numbers]
         for start, strip in strips.items():

@@ -41,8 +41,8 @@ def from_json(text: bytes) -> Table:
 
 def to_json(table: Table) -> str:
     marks = [caveat.mark for caveat in table.caveats]
-    described = {"title": table.title, "caveats": marks, "notes": table.notes, **table.about}
-    head = json.dumps(described | {"decimals": table.decimals, "columns": table.columns}, indent=1, ensure_ascii=False)
+    facts = {"title": table.title, "caveats": marks, "notes": table.notes, **table.about}
+    head = json.dumps(facts | {"decimals": table.decimals, "columns": table.columns}, indent=1, ensure_ascii=False)
     rounded = ([round(cell, table.decimals) if isinstance(cell, float) else cell for cell in row] for row in table.rows)
     rows = ",\n".join(f"  {json.dumps(row, ensure_ascii=False)}" for row in rounded)
     return f'{head.removesuffix("}").rstrip()},\n "rows": [\n{rows}\n ]\n}}\n'

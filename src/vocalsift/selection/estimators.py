@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from vocalsift.base.arrays import BoolArray, FloatArray, IntArray, pieces
+from vocalsift.base.arrays import BoolArray, FloatArray, IntArray, slices_of
 from vocalsift.base.errors import Refusal
 from vocalsift.base.options import BayesSettings, GaSettings, SelectionSettings
 from vocalsift.models.scaling import Scaling
@@ -82,7 +82,7 @@ class SeparabilitySelector(_Selector):
     def fit(self, X: Any, y: Any) -> Self:
         X, labels = self._validated(X, y)
         origin = X[0].astype(np.float64)  # a large offset would drown the variance in rounding error
-        parts = zip(pieces(X, ROWS_AT_ONCE), pieces(labels, ROWS_AT_ONCE), strict=True)
+        parts = zip(slices_of(X, ROWS_AT_ONCE), slices_of(labels, ROWS_AT_ONCE), strict=True)
         sums = (ScatterSums.of(rows - origin, own, labels.max() + 1) for rows, own in parts)
         scatter = Scatter.from_sums(sum(sums, next(sums)), self.ridge)
         ga = GaSettings(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from vocalsift.base.arrays import FloatArray, IntArray, pieces
+from vocalsift.base.arrays import FloatArray, IntArray, slices_of
 
 ROWS_AT_ONCE = 1024
 FRAMES, OUTLINE = "frames", "outline"
@@ -92,7 +92,7 @@ class Dataset:
 
     def in_parts(self) -> Iterator["Dataset"]:
         """Yield a few utterances at a time, which bounds memory."""
-        return map(self.take, pieces(np.arange(len(self)), ROWS_AT_ONCE))
+        return map(self.take, slices_of(np.arange(len(self)), ROWS_AT_ONCE))
 
 
 @dataclass(frozen=True)

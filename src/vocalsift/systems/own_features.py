@@ -47,8 +47,8 @@ class OwnFeatures(Part):
         """Return a row for each of the corpus's."""
         cells = self._cells()
         rows = self._rows_of(cells, corpus)
-        described = {key(column) for column in (*COLUMNS, "label", "channel", *corpus.table)}
-        candidates = [column for column in cells if not {key(column), role_of(column)} & described]
+        of_the_corpus = {key(column) for column in (*COLUMNS, "label", "channel", *corpus.table)}
+        candidates = [column for column in cells if not {key(column), role_of(column)} & of_the_corpus]
         numbers = {column: self._numbers(cells[column]) for column in candidates}
         features = pd.DataFrame({column: values[rows] for column, values in numbers.items() if not counts_rows(values)})
         if not features.columns.empty:

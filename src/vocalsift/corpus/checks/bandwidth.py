@@ -35,10 +35,10 @@ def common_bandwidth(listing: Listing, asked_rate: int | None) -> Bandwidth:
     Pooled corpora may differ in where their resamplers roll off, just as they differ in room and microphone. That is
     not filtered away, so a model trained on some of them is the same as if the others had never been read.
     """
-    pooled = _without_odd_files(listing, asked_rate)
+    of_all = _without_odd_files(listing, asked_rate)
     corpora = listing["corpus"]
-    if corpora.nunique() == 1 or pooled.band is None or pooled.band < ROLL_OFF:
-        return pooled
+    if corpora.nunique() == 1 or of_all.band is None or of_all.band < ROLL_OFF:
+        return of_all
     alone = [_without_odd_files(listing.keeping(corpora == name), asked_rate) for name in sorted(set(corpora))]
     return min(alone, key=lambda own: own.band or own.rate)
 

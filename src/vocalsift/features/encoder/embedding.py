@@ -52,8 +52,8 @@ def load_networks(settings: EncoderSettings) -> list[Network]:
 
 
 @lru_cache(maxsize=4)
-def _networks(described: str) -> list[Network]:
-    settings = EncoderSettings.model_validate_json(described)
+def _networks(settings_json: str) -> list[Network]:
+    settings = EncoderSettings.model_validate_json(settings_json)
     return [_network(source.exact(encoder), settings) for encoder in settings.each]
 
 

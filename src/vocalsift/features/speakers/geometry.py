@@ -43,7 +43,7 @@ class Sums(NamedTuple):
     def rows(self, chosen: BoolArray) -> "Sums":
         return Sums(self.vectors[chosen], self.weights[chosen])
 
-    def pooled(self, examples: FloatArray, *, leave_out_own: bool) -> "Sums":
+    def with_examples(self, examples: FloatArray, *, leave_out_own: bool) -> "Sums":
         """Return in each row the sum of all rows, or of all the others, and of the `examples`, which weigh a half."""
         return Sums(
             self.vectors.sum(axis=0) + examples.sum(axis=0) / 2 - leave_out_own * self.vectors,

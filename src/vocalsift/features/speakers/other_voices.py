@@ -111,7 +111,7 @@ def _probabilities(cloud: Cloud, voices: list[Voice]) -> FloatArray:
         (own_sums, *voice_sums), variance = cloud.fit(own, *groups)
         distances, shares = [cloud.distances(own_sums, variance, own)], [own_sums.weights + 1]
         for group, sums, voice in zip(groups, voice_sums, voices, strict=True):
-            distances.append(cloud.distances(sums.pooled(voice.examples, leave_out_own=False), variance, group))
+            distances.append(cloud.distances(sums.with_examples(voice.examples, leave_out_own=False), variance, group))
             shares.append(sums.weights + UNHEARD_WEIGHT)
         log_densities = -SHARPNESS * cloud.weights * np.array(distances) / variance
         posteriors = softmax(np.log(shares)[:, cloud.owners] + log_densities, axis=0)
@@ -122,7 +122,7 @@ def _probabilities(cloud: Cloud, voices: list[Voice]) -> FloatArray:
 def _is_kept_somewhere(cloud: Cloud, voice: Voice, kept: BoolArray) -> bool:
     """Tell whether some participant sounds just like the voice. Perhaps only the interviewer speaks there."""
     (own, other), variance = cloud.fit(kept, voice.phrases)
-    is_alike = gaps(own, other.pooled(voice.examples, leave_out_own=False), variance) < SAME_VOICE * variance
+    is_alike = gaps(own, other.with_examples(voice.examples, leave_out_own=False), variance) < SAME_VOICE * variance
     return any(is_alike & (own.weights > 1))
 
 

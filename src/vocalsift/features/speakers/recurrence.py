@@ -95,7 +95,7 @@ def grown(cloud: Cloud, group: BoolArray, free: BoolArray, examples: FloatArray)
     for number in range(ROUNDS):
         others = free & ~group
         (inside, rest), variance = cloud.fit(group, others)
-        to_group = cloud.distances(inside.pooled(examples, leave_out_own=True), variance)
+        to_group = cloud.distances(inside.with_examples(examples, leave_out_own=True), variance)
         nearer = free & (to_group < cloud.distances(rest, variance, others))
         nearer = _where_it_matches(cloud, nearer if number else nearer | group, free, examples)
         if not nearer.any() or (number and np.array_equal(nearer, group)):
@@ -107,7 +107,7 @@ def grown(cloud: Cloud, group: BoolArray, free: BoolArray, examples: FloatArray)
 def _where_it_matches(cloud: Cloud, group: BoolArray, free: BoolArray, examples: FloatArray) -> BoolArray:
     """Leave out participants whose part of the group is only roughly like it, as another interviewer's would be."""
     (inside, rest), variance = cloud.fit(group, free & ~group)
-    elsewhere = inside.pooled(examples, leave_out_own=True)
+    elsewhere = inside.with_examples(examples, leave_out_own=True)
     is_near = gaps(inside, elsewhere, variance) < FARTHEST * gaps(inside, rest, variance)
     return group & (is_near & (elsewhere.weights > 1e-3))[cloud.owners]
 

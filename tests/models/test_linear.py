@@ -197,3 +197,16 @@ def test_every_fold_and_the_whole_get_scikit_learns_ridge_from_each_solver(seed,
             assert error < (5e-3 if held_out.any() else 1e-4)
             explained = wanted.T @ features @ weights
             assert_allclose(solution.explained, explained, atol=1e-4 * explained.max())
+
+
+@pytest.mark.parametrize("n_varying", [0, 5])
+def test_constant_features_get_no_weight_and_change_no_score(n_varying):
+    features, labels = labelled(90, 5)
+    varying = features[:, :n_varying]
+    padded = np.insert(varying, [0, 0, n_varying], 7, axis=1)
+    model = fit_linear(padded, examples(labels, labels.max() + 1))
+    assert not model.weights[[0, 1, -1]].any()
+    assert np.isfinite(model.scores(padded)).all()
+    if n_varying:
+        alone = fit_linear(varying, examples(labels, labels.max() + 1))
+        assert_allclose(model.scores(padded), alone.scores(varying), atol=1e-4)

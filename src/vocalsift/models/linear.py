@@ -80,7 +80,9 @@ class _Regression:
         self._rows, self._folds = rows, _folds(examples)
         originals = slices_of(np.flatnonzero(~examples.is_copy), ROWS_AT_ONCE)
         self._scaling = Scaling.fit_parts(rows[numbers] for numbers in originals)
-        n_varying = max(int(np.count_nonzero(self._scaling.inverse_deviation)), 1)
+        # Constant features are left out of the design. With one family of features alone, nearly all are.
+        self._varies = self._scaling.inverse_deviation > 0
+        n_varying = max(int(self._varies.sum()), 1)
         self._penalty = penalty * n_varying
         self._corpora = renumbered(examples.corpora)
         # Columns as long as all the features together give the offsets next to no penalty.
@@ -94,11 +96,12 @@ class _Regression:
         self._goals = (goals * self._root_weights).astype(np.float32)
 
     def _design(self, numbers: IntArray) -> FloatArray:
-        n_features = len(self._scaling.mean)
+        n_features = np.count_nonzero(self._varies)
         design = np.empty((len(numbers), n_features + len(self._offsets)), np.float32)
         design[:, n_features:] = self._offsets[self._corpora[numbers]]
         for piece, own in zip(slices_of(design, ROWS_AT_ONCE), slices_of(numbers, ROWS_AT_ONCE), strict=True):
-            piece[:, :n_features] = standardised(self._rows[own], *self._scaling)
+            standard = standardised(self._rows[own], *self._scaling)
+            piece[:, :n_features] = standard if self._varies.all() else standard.compress(self._varies, axis=1)
             piece *= self._root_weights[own].astype(np.float32)
         return design
 
@@ -115,7 +118,9 @@ class _Regression:
         if self._n_labels:
             rounding = 1e-5 * np.sum(goals**2) * np.eye(self._n_labels)
             weights, bias = _discriminant(weights, bias, goals.T @ goals - solution.explained + rounding)
-        return LinearModel(*self._scaling, weights, bias)
+        of_all_features = np.zeros((len(self._varies), len(bias)))
+        of_all_features[self._varies] = weights
+        return LinearModel(*self._scaling, of_all_features, bias)
 
 
 def _discriminant(weights: FloatArray, bias: FloatArray, errors: FloatArray) -> tuple[FloatArray, FloatArray]:

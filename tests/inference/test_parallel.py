@@ -24,10 +24,19 @@ def test_workers_keep_the_order_and_do_not_read_an_endless_input_to_its_end(may_
 
 
 @pytest.mark.skipif(sys.platform != "linux" or available_cores() < 2, reason="it would use threads")
-def test_all_but_the_first_item_go_to_forks():
-    code = "import os; from vocalsift.base.parallel import Workers\n"
+@pytest.mark.parametrize(
+    ("before", "in_the_parent"),
+    [
+        ("pass", "1 0 0 0 0 0"),
+        ("import numpy, pyarrow", "1 0 0 0 0 0"),
+        ("threading.Thread(target=threading.Event().wait, daemon=True).start()", "1 1 1 1 1 1"),
+    ],
+)
+def test_all_but_the_first_item_go_to_forks_unless_python_has_other_threads(before, in_the_parent, monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
+    code = f"import os, threading; from vocalsift.base.parallel import Workers; {before}\n"
     code += "print(*Workers(2).map(lambda _, own=os.getpid(): int(os.getpid() == own), range(6), may_fork=True))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1 0 0 0 0 0\n"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == in_the_parent
 
 
 OVERLAPPING_CALLERS = """

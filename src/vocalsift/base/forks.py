@@ -3,19 +3,22 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 from typing import Any
 
 _work: Callable[[Any], Any]  # set in each fork
 
 
 def are_safe() -> bool:
-    """A lock that another thread holds would stay locked in the fork. Only Linux tells of every thread."""
-    threads = Path("/proc/self/task")
-    return threads.is_dir() and len(list(threads.iterdir())) == 1 and not multiprocessing.current_process().daemon
+    """A lock that another thread of Python holds would stay locked in the fork.
+
+    The idle threads of OpenBLAS and pyarrow do not count, since on Linux those libraries are made to be forked.
+    """
+    is_alone = len(sys._current_frames()) == 1  # unlike `threading`, this also knows a web server's own threads
+    return sys.platform == "linux" and is_alone and not multiprocessing.current_process().daemon
 
 
 def pool_for(function: Callable[[Any], Any], size: int) -> ProcessPoolExecutor:

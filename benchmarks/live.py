@@ -19,7 +19,8 @@ BLOCK = RATE // 100
 LISTEN = """
 import os, resource, subprocess, sys
 os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-subprocess.run([sys.executable, "-m", "vocalsift", "listen", "arousal"], stdout=subprocess.DEVNULL, check=True)
+listen = [sys.executable, "-m", "vocalsift", "listen", "arousal", "--rate", "16000"]
+subprocess.run(listen, stdout=subprocess.DEVNULL, check=True)
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
 """

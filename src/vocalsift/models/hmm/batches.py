@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,7 +31,7 @@ def split_sequences(X: Any, lengths: Any) -> list[FloatArray]:
     lengths = np.asarray([len(frames)] if lengths is None else lengths, dtype=np.int64)
     if lengths.ndim != 1 or lengths.sum() != len(frames) or lengths.min() < 1:
         raise Refusal(f"lengths must be positive and add up to the {len(frames)} rows of X.")
-    return np.split(frames, np.cumsum(lengths[:-1]))
+    return [frames[start:end] for start, end in pairwise([0, *np.cumsum(lengths).tolist()])]
 
 
 def batches(sequences: Iterable[FloatArray], shortest: int, most_frames: Callable[[int], int]) -> Iterator[Batch]:

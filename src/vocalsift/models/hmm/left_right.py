@@ -164,9 +164,9 @@ class LeftRightHMM:
 def _pooled_variance(sets: list[_TrainingSet]) -> FloatArray:
     """Return each dimension's variance over all frames: that within the sets, and that between them."""
     counts = np.array([own.lengths.sum() for own in sets])
-    shifts = np.sum([own.segments.totals for own in sets], axis=(1, 2)) / counts[:, None]
-    squares = np.sum([own.segments.squares for own in sets], axis=(1, 2)) / counts[:, None]
-    means = shifts + [own.centre for own in sets]
-    mean = np.average(means, axis=0, weights=counts)
-    variance = np.average(squares - shifts**2 + (means - mean) ** 2, axis=0, weights=counts)
+    shifts = np.array([own.segments.totals.sum(axis=(0, 1)) for own in sets]) / counts[:, None]
+    squares = np.array([own.segments.squares.sum(axis=(0, 1)) for own in sets]) / counts[:, None]
+    means, shares = shifts + [own.centre for own in sets], counts / counts.sum()
+    mean = shares @ means
+    variance = shares @ (squares - shifts**2 + (means - mean) ** 2)
     return np.where(variance > 1e-20 * mean**2, variance, 0)

@@ -67,7 +67,7 @@ def _left_out(frame: pd.DataFrame, n_skipped: int) -> list[str]:
     by_reason = frame[frame["left_out"] != ""].groupby("left_out", sort=False)["speaker"]
     lines = [f"Left out of some tests ({reason}): {examples(list(speakers))}." for reason, speakers in by_reason]
     if n_skipped:
-        lines.append(f"Skipped {counted(n_skipped, 'row')} of the sheet. tables/skipped.csv says why.")
+        lines.append(f"Recordings or rows of the sheet that were skipped: {n_skipped}. tables/skipped.csv says why.")
     return lines
 
 

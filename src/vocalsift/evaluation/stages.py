@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -152,10 +151,11 @@ class Scores(_Stage, Result[Predictions]):
 
     def write(self, path: Path, cache: Cache) -> None:
         experiment = self.experiment
-        # Each fold has its own selection, unless one serves them all.
-        selections = cycle(cache.load(self.selection) if self.selection else [{}])
+        selections = cache.load(self.selection) if self.selection else [{}]
+        if experiment.selected_in or not self.selection:  # one serves every fold
+            selections = selections * len(experiment.folds)
         datasets = self.features.load(cache)
-        folds = list(zip(experiment.folds, experiment.trainings(datasets), selections, strict=False))
+        folds = list(zip(experiment.folds, experiment.trainings(datasets), selections, strict=True))
 
         def run(fold: tuple[Any, Training, Arrays]) -> list[Outcome]:
             return list(experiment.outcomes(*fold, datasets))

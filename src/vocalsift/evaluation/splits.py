@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 
-from vocalsift.base.arrays import BoolArray, IntArray
+from vocalsift.base.arrays import BoolArray, IntArray, renumbered
 from vocalsift.base.errors import Refusal, counted
 from vocalsift.corpus.problems import examples
 from vocalsift.corpus.table import Corpus
@@ -75,7 +75,7 @@ def column(corpus: Corpus, name: str) -> np.ndarray:
 
 def numbered(corpus: Corpus, name: str) -> IntArray:
     """Return a column with each name replaced by its place in alphabetical order."""
-    return np.unique(column(corpus, name), return_inverse=True)[1]
+    return renumbered(column(corpus, name))
 
 
 def require_several(values: np.ndarray, noun: str, plural: str = "") -> None:

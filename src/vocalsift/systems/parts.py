@@ -8,7 +8,7 @@ from typing import ClassVar, Generic, TypeVar
 from vocalsift.base.arrays import Arrays, FloatArray
 from vocalsift.base.parallel import Workers
 from vocalsift.settings.part import Part
-from vocalsift.systems.dataset import Dataset
+from vocalsift.systems.dataset import FRAMES, Dataset
 from vocalsift.systems.training import Training
 
 Fitted = TypeVar("Fitted")
@@ -44,7 +44,7 @@ class Learner(Part, ABC, Generic[Fitted]):
 
     @property
     def takes_sequences(self) -> bool:
-        return "frames" in self.needs
+        return FRAMES in self.needs
 
     @property
     def predicts_labels(self) -> bool:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from vocalsift.audio.copies.search import linked
 from vocalsift.base.arrays import BoolArray, IntArray, renumbered, with_rows
 from vocalsift.models.examples import Examples
 from vocalsift.models.splits import FEWEST_GROUPS, first_of_each_origin, random_splits
@@ -46,10 +47,8 @@ class Training:
         speakers, origins = renumbered(self.data.speakers), renumbered(self.origins)
         if origins.max() + 1 == len(origins):
             return speakers
-        from scipy.sparse import coo_array, csgraph
-
-        shares = coo_array((np.ones(len(origins)), (speakers, origins)))
-        return csgraph.connected_components(shares @ shares.T)[1][speakers]
+        pairs = zip(speakers, speakers[first_of_each_origin(origins)], strict=True)
+        return renumbered(linked(int(speakers.max()) + 1, pairs))[speakers]
 
     def inner_splits(self, n_repeats: int, test_size: float, seed: int) -> BoolArray:
         """Return which utterances each random inner split holds out. A dev set is the only one."""
